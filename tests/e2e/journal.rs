@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Instant;
 
+use crate::old_fixtures::{History, reviewer};
 use crate::own_work::{TOKEN_BODY, token_line};
 use crate::support::*;
-use crate::version_1_fixtures::{History, reviewer};
 
 const JOURNAL: &str = ".git/diff-review/journal.jsonl";
 
@@ -159,7 +159,7 @@ fn the_migration_leaves_the_old_files_byte_for_byte() {
         (History::Approval, "approved"),
     ] {
         let model = reviewer();
-        let project = history.open(&model);
+        let project = history.open(1, &model);
         let old_files = version_1_files(&project);
         project.expect(verdict, &[]);
         assert!(!events(&project).is_empty(), "{history:?}");
@@ -180,9 +180,9 @@ fn a_kill_during_the_migration_leaves_each_round_and_decision_once() {
         History::SignOff,
     ] {
         let model = reviewer();
-        let project = history.open(&model);
+        let project = history.open(1, &model);
         let old_files = version_1_files(&project);
-        let old_status = history.old_status();
+        let old_status = history.old_output(1, "status");
         // The kills are spread over one whole run, however fast the machine is.
         let start = Instant::now();
         project.status();

@@ -1,8 +1,8 @@
 //! `stats`: each blocker counts once, under its present fate.
 
+use crate::old_fixtures::{History, reviewer};
 use crate::stats::stats;
 use crate::support::*;
-use crate::version_1_fixtures::{History, reviewer};
 
 /// Fixed, dismissed, signed off and open.
 fn fates(project: &Project) -> [u64; 4] {
@@ -94,10 +94,10 @@ fn the_state_of_format_version_1_counts() {
         (History::Approval, [0, 0, 0, 0]),
     ] {
         let model = reviewer();
-        assert_eq!(fates(&history.open(&model)), expected, "{history:?}");
+        assert_eq!(fates(&history.open(1, &model)), expected, "{history:?}");
     }
     let model = reviewer();
-    let project = History::SpentRound.open(&model);
+    let project = History::SpentRound.open(1, &model);
     project.set_cart("amount = round(amount, 2)");
     project.run(&[]).exits(0);
     assert_eq!(fates(&project), [1, 0, 0, 0]);

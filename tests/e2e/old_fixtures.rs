@@ -1,4 +1,4 @@
-//! How the files in `tests/fixtures/v1` were made, and the repositories that they belong to.
+//! How the files in `tests/fixtures/v1` and `v2` were made, and the repositories that they belong to.
 //!
 //! A history is a list of commits and of runs of the old release. Making a fixture does both.
 //! Opening one repeats only the commits, and then copies in what the runs stored.
@@ -8,11 +8,13 @@ use std::path::{Path, PathBuf};
 use crate::support::forge::{Forge, Kind};
 use crate::support::*;
 
-pub const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/v1");
+pub const VERSIONS: [u32; 2] = [1, 2];
+pub const SHIMS: [&str; 4] = ["pre-push", "post-commit", "post-rewrite", "post-merge"];
 pub const HOOK: &str = ".git/hooks/pre-push";
 /// Stands in the stored shim where the program's path was.
 pub const PROGRAM: &str = "@PROGRAM@";
 const STATE: &str = ".git/diff-review";
+const JOURNAL: &str = "journal.jsonl";
 const GUARD: &str = "def check(items):\n    assert len(items) > 0\n";
 
 #[derive(Clone, Copy, Debug)]
@@ -25,6 +27,11 @@ pub enum History {
     Criteria,
     Refutation,
     Approval,
+    /// This and the next two exist only from version 2.
+    Reset,
+    SharedDismissal,
+    /// A blocked push, its fix, and a skipped push.
+    Pushes,
 }
 
 /// Finds each `bug_`, refutes a `bug_guarded`, and calls the second criterion unmet.
@@ -53,12 +60,16 @@ pub fn repository(model: &Model) -> Project {
         .var("DIFF_REVIEW_STATE_SECRET", "the secret")
 }
 
-pub fn fixture(path: &str) -> String {
-    std::fs::read_to_string(Path::new(FIXTURES).join(path)).unwrap()
+fn fixtures(version: u32) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/fixtures/v{version}"))
+}
+
+pub fn fixture(version: u32, path: &str) -> String {
+    std::fs::read_to_string(fixtures(version).join(path)).unwrap()
 }
 
 impl History {
-    fn folder(self) -> PathBuf {
+    fn folder(self, version: u32) -> PathBuf {
         let name = match self {
             Self::SpentRound => "spent-round",
             Self::HandOff => "hand-off",
@@ -68,8 +79,11 @@ impl History {
             Self::Criteria => "criteria",
             Self::Refutation => "refutation",
             Self::Approval => "approval",
+            Self::Reset => "reset",
+            Self::SharedDismissal => "shared-dismissal",
+            Self::Pushes => "pushes",
         };
-        Path::new(FIXTURES).join(name)
+        fixtures(version).join(name)
     }
 
     /// `old` gets each step that only the old release takes.
@@ -121,26 +135,52 @@ impl History {
                 project.set_cart("amount = round(amount, 2)");
                 review("approved");
             }
+            Self::Reset => {
+                Self::HandOff.play(project, old);
+                old(&|| drop(project.agree(&["reset", "--reason", "one more try"])));
+            }
+            Self::SharedDismissal => {
+                Self::SpentRound.play(project, old);
+                old(&|| {
+                    let status = project.status();
+                    let id = status["outstanding"][0]["id"].as_str().unwrap();
+                    project.agree(&["dismiss", id, "--share", "--reason", "for the team"]);
+                });
+            }
+            Self::Pushes => {
+                old(&|| drop(project.run(&["install"]).exits(0)));
+                project.set_cart("bug_one(amount)");
+                old(&|| drop(project.push("origin topic").exits(1)));
+                project.set_cart("amount = round(amount, 2)");
+                project.push("origin topic").exits(0);
+                project.commit(&[("a.py", "fine(1)\n")]);
+                project.sh("DIFF_REVIEW_SKIP=1 git push origin topic");
+            }
         }
     }
 
     /// The repository as the old release left it. No diff-review has run in it.
-    pub fn open(self, model: &Model) -> Project {
+    pub fn open(self, version: u32, model: &Model) -> Project {
         let project = repository(model);
         self.play(&project, &|_| {});
-        copy_state(&self.folder(), &project.dir.join(STATE));
+        copy_state(&self.folder(version), &project.dir.join(STATE));
         project
     }
 
-    /// What the old release's `status --format json` printed at the end.
-    pub fn old_status(self) -> Value {
-        serde_json::from_slice(&std::fs::read(self.folder().join("status.json")).unwrap()).unwrap()
+    /// What the old release's `status`, `stats` or `show` printed at the end, as JSON.
+    pub fn old_output(self, version: u32, command: &str) -> Value {
+        let path = self.folder(version).join(format!("{command}.json"));
+        serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
     }
 }
 
 /// Leaves out the lock files, which are empty.
 fn copy_state(from: &Path, to: &Path) {
-    for part in ["branches", "results"] {
+    if from.join(JOURNAL).exists() {
+        std::fs::create_dir_all(to).unwrap();
+        std::fs::copy(from.join(JOURNAL), to.join(JOURNAL)).unwrap();
+    }
+    for part in ["branches", "results", "criteria", "reports"] {
         let Ok(entries) = from.join(part).read_dir() else {
             continue;
         };
@@ -189,21 +229,22 @@ pub fn commit_cases(project: &Project) {
 }
 
 #[test]
-#[ignore = "rewrites the fixtures; needs the path of a build of commit cbd492f in VERSION_1_BINARY"]
+#[ignore = "rewrites the fixtures of OLD_VERSION, with OLD_BINARY: a build of cbd492f for 1, of e77f4e2 for 2"]
 fn make() {
-    let binary = std::env::var("VERSION_1_BINARY").unwrap();
+    let version: u32 = std::env::var("OLD_VERSION").unwrap().parse().unwrap();
+    let binary = std::env::var("OLD_BINARY").unwrap();
+    let folder = fixtures(version);
     let model = reviewer();
     let old_project = || Project {
         binary: binary.clone(),
         ..repository(&model)
     };
-    let save =
-        |path: &str, text: &str| std::fs::write(Path::new(FIXTURES).join(path), text).unwrap();
-    if Path::new(FIXTURES).exists() {
-        std::fs::remove_dir_all(FIXTURES).unwrap();
+    let save = |path: &str, text: &str| std::fs::write(folder.join(path), text).unwrap();
+    if folder.exists() {
+        std::fs::remove_dir_all(&folder).unwrap();
     }
 
-    for history in [
+    let mut histories = vec![
         History::SpentRound,
         History::HandOff,
         History::DismissedFinding,
@@ -212,12 +253,26 @@ fn make() {
         History::Criteria,
         History::Refutation,
         History::Approval,
-    ] {
+    ];
+    let mut commands = vec!["status"];
+    if version > 1 {
+        histories.extend([History::Reset, History::SharedDismissal, History::Pushes]);
+        commands.extend(["stats", "show"]);
+    }
+    for history in histories {
         let project = old_project();
         history.play(&project, &|step| step());
-        copy_state(&project.dir.join(STATE), &history.folder());
-        let status = project.run(&["status", "--format", "json"]).exits(0);
-        std::fs::write(history.folder().join("status.json"), status.stdout).unwrap();
+        let folder = history.folder(version);
+        copy_state(&project.dir.join(STATE), &folder);
+        for command in &commands {
+            let printed = project.run(&[command, "--format", "json"]);
+            if printed.code == 0 {
+                std::fs::write(folder.join(format!("{command}.json")), printed.stdout).unwrap();
+            }
+        }
+        if matches!(history, History::SharedDismissal) {
+            save("dismissed.yml", &project.read(".diff-review/dismissed.yml"));
+        }
     }
 
     for forge in Forge::both() {
@@ -247,7 +302,15 @@ fn make() {
         .exits(0);
     save("cases.json", &project.read("../cases.json"));
 
-    let shim = old_project().hooked().read(HOOK);
-    has(&shim, &binary);
-    save("pre-push", &shim.replace(&binary, PROGRAM));
+    let project = old_project().hooked();
+    let mut shims = &SHIMS[..1];
+    if version > 1 {
+        project.run(&["install", "--ahead"]).exits(0);
+        shims = &SHIMS;
+    }
+    for name in shims {
+        let shim = project.read(format!(".git/hooks/{name}"));
+        has(&shim, &binary);
+        save(name, &shim.replace(&binary, PROGRAM));
+    }
 }
