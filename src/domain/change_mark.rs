@@ -1,6 +1,8 @@
 //! The names of one change.
 
-#[derive(Clone, Debug, Default, PartialEq)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ChangeMark {
     /// Survives a rebase. Empty when the diff could not be built.
     pub id: String,

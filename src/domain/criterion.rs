@@ -1,10 +1,10 @@
 //! An acceptance criterion, and whether the change meets it.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::judged::Challenge;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     // When opinions differ, the greater one stands.
@@ -13,7 +13,7 @@ pub enum Status {
     Unmet,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Criterion {
     pub id: String,
     pub text: String,

@@ -1,11 +1,11 @@
 //! A finding whose quotes have been checked, and the code that it quotes.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::list::extend_distinct;
 
 /// Which version of a file: after the change, or before it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Side {
     #[default]
@@ -14,7 +14,7 @@ pub enum Side {
 }
 
 /// Worst first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Severity {
     Blocker,
@@ -23,7 +23,7 @@ pub enum Severity {
 }
 
 /// Code that was found where a model said it was. The text is the file's, not the model's.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Evidence {
     pub file: String,
     pub line: u32,
@@ -35,7 +35,7 @@ pub struct Evidence {
     pub copies: usize,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
     pub id: String,
     pub severity: Severity,

@@ -1,12 +1,12 @@
 //! What became of a claim: a finding that the gate has judged, or a discarded one.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::finding::{Finding, Severity};
 use super::reproduction::Reproduction;
 
 /// How a claim fared with the second context. A refuted one is discarded, so it has no variant.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Challenge {
     Confirmed,
@@ -15,24 +15,27 @@ pub enum Challenge {
     Unchallenged,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Judged {
+    #[serde(flatten)]
     pub finding: Finding,
     pub blocking: bool,
     pub challenge: Option<Challenge>,
     pub challenge_reason: Option<String>,
     /// The reviewer's severity, where the challenger confirmed the fault as a milder one.
     pub lowered_from: Option<Severity>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reproduction: Option<Reproduction>,
     /// Its id in the round in which it first blocked, if that was an earlier one.
     pub carried_from: Option<String>,
     /// For a blocker: the marks of the commits that wrote its code.
+    #[serde(default)]
     pub marks: Vec<String>,
     /// Who asks for its dismissal in the branch's own copy of the shared file, and why.
     pub dismissal_request: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum DiscardCause {
     Ungrounded,
@@ -40,7 +43,7 @@ pub enum DiscardCause {
     Dismissed,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Discarded {
     pub title: String,
     pub reason: String,
@@ -50,6 +53,7 @@ pub struct Discarded {
     /// For an ungrounded claim, the place that the model named.
     pub file: Option<String>,
     pub line: Option<u32>,
+    #[serde(default)]
     pub reviewers: Vec<String>,
 }
 

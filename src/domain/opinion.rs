@@ -1,5 +1,7 @@
 //! What the models said: a reviewer's opinion, and a challenger's ruling.
 
+use serde::{Deserialize, Serialize};
+
 use super::criterion::{Criterion, merge_criteria};
 use super::finding::{Evidence, Finding, Severity, merge_findings};
 use super::judged::Discarded;
@@ -8,14 +10,14 @@ use super::reproduction::Reproduction;
 use super::tool::Lookup;
 
 /// The code that an answer rests on, besides the diff.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Basis {
     /// Both sides of the change.
     pub trees: String,
     pub lookups: Vec<Lookup>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Opinion {
     pub findings: Vec<Finding>,
     pub discarded: Vec<Discarded>,
@@ -25,19 +27,22 @@ pub struct Opinion {
     pub basis: Basis,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Answer {
     Confirmed,
     Refuted,
     Unsure,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Ruling {
+    #[serde(rename = "ruling")]
     pub answer: Answer,
     /// Set when the fault is confirmed as milder than claimed.
     pub lowered_to: Option<Severity>,
     pub reason: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reproduction: Option<Reproduction>,
     /// Verified code. Never empty for a refutation.
     pub evidence: Vec<Evidence>,

@@ -1,19 +1,21 @@
 //! A model's script, and what it did on both sides of a change. It is evidence, never a verdict.
 
-#[derive(Clone, Debug, PartialEq)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ScriptFile {
     pub path: String,
     pub content: String,
 }
 
 /// Already masked, so what is stored and shown is what ran.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Script {
     pub files: Vec<ScriptFile>,
     pub command: String,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reproduction {
     pub script: Script,
     /// `None` after a time-out or a signal.

@@ -1,5 +1,7 @@
 //! Tools as a model is told of them, and the calls that a review rests on.
 
+use serde::{Deserialize, Serialize};
+
 use serde_json::Value;
 
 use super::finding::Side;
@@ -12,7 +14,7 @@ pub struct ToolSpec {
 }
 
 /// A call whose answer rested on file contents. While it answers the same, the review that made it holds.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Lookup {
     /// The tool's name.
     pub tool: String,
@@ -26,7 +28,7 @@ pub struct Lookup {
 }
 
 /// The lines of an answer, without their numbers.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Shown {
     pub passages: Vec<Passage>,
     /// A digest of what each search found.
@@ -34,7 +36,7 @@ pub struct Shown {
 }
 
 /// A run of lines in a file. It holds none of their text.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Passage {
     /// As the model named it.
     pub file: String,

@@ -13,7 +13,7 @@ pub struct Usage {
 }
 
 /// What one reviewer used of one model.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Share {
     pub reviewer: String,
     pub model: String,

@@ -18,7 +18,7 @@ pub enum Verdict {
     HandedOff,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FileStatus {
     pub path: String,
     pub is_reviewed: bool,

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::arm::Arm;
@@ -14,7 +15,7 @@ use crate::domain::{Usage, Verdict};
 use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::render::{self, Look};
-use crate::store::{Key, Stored, stored_as_is};
+use crate::store::Key;
 
 /// The user's own; they run unsandboxed, in a throwaway copy.
 pub struct Commands {
@@ -32,8 +33,6 @@ pub enum Tested {
     Failed,
     Error(String),
 }
-
-stored_as_is!(Tested);
 
 /// Why a step gave no result.
 enum StepError {
@@ -121,7 +120,7 @@ impl<'a> Attempt<'a> {
     }
 
     /// The stored result for this task and `inputs`, or else that of `work`. Errors are not stored.
-    fn cached<T: Stored>(
+    fn cached<T: Serialize + DeserializeOwned>(
         &self,
         inputs: &[&[u8]],
         work: impl FnOnce() -> StepResult<T>,

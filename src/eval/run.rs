@@ -8,7 +8,6 @@ use crate::domain::{DiscardCause, Verdict};
 use crate::error::{Error, Result};
 use crate::git::{Oid, Repo, Sign};
 use crate::review::{Report, Request};
-use crate::store::{Stored, stored_as_is};
 
 pub struct Evaluation {
     /// From a history, where nothing proves a clean case clean.
@@ -141,5 +140,3 @@ fn outcome_of(report: &Report) -> Outcome {
         seconds: report.seconds,
     }
 }
-
-stored_as_is!(Outcome);

@@ -2,28 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde::{Deserialize, Serialize};
+
 use crate::domain::{Evidence, Judged};
 use crate::grounding::Grounder;
 use crate::review::Report;
-use crate::store::{Stored, stored_struct};
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Fixes {
     /// The ids of the findings that were fixed and have not come back.
     pub fixed: BTreeSet<String>,
     /// By id, the line of each other finding. The gate itself follows only open blockers.
     watched: BTreeMap<String, Evidence>,
-}
-
-stored_struct!(Fixes as FixesForm {
-    "fixed" => fixed: BTreeSet<String>,
-    "watched" => watched: BTreeMap<String, Evidence>,
-});
-
-impl Default for FixesForm {
-    fn default() -> Self {
-        Fixes::default().to_form()
-    }
 }
 
 /// The ids that a finding's thread may be under.

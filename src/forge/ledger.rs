@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::io::{Read, Write};
 
+use serde::{Deserialize, Serialize};
+
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use hmac::{Hmac, KeyInit, Mac};
@@ -13,7 +15,7 @@ use super::fixes::Fixes;
 use crate::domain::{ChangeMark, Judged};
 use crate::error::{Context, Error, Result};
 use crate::gate::History;
-use crate::store::{Branch, Stored, stored_struct};
+use crate::store::Branch;
 
 pub const SUMMARY_MARKER: &str = "<!-- diff-review summary -->";
 const STATE_START: &str = "<!-- diff-review state ";
@@ -22,7 +24,7 @@ const VERSION: u32 = 1;
 const LONGEST_COMMENT: usize = 65_000;
 const LONGEST_STATE: usize = 45_000;
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Ledger {
     pub state: Branch,
     /// The stored results that replay the last review.
@@ -30,19 +32,11 @@ pub struct Ledger {
     /// The change that the comment is about, and so the one that a person's command is about.
     pub shown: Option<ChangeMark>,
     /// By a comment's id, the commit that was shown when its command had to be put off.
+    #[serde(default)]
     pub put_off: BTreeMap<String, String>,
+    #[serde(default)]
     pub fixes: Fixes,
 }
-
-stored_struct!(Ledger as LedgerForm {
-    "state" => state: Branch,
-    "results" => results: BTreeMap<String, Value>,
-    "shown" => shown: Option<ChangeMark>,
-    #[serde(default)]
-    "put_off" => put_off: BTreeMap<String, String>,
-    #[serde(default)]
-    "fixes" => fixes: Fixes,
-});
 
 /// Anyone with write access can edit our comment; with a secret, they cannot edit the state in it.
 pub struct Seal<'a> {
@@ -91,14 +85,12 @@ impl Ledger {
             .filter(|_| seal.over(encoded).is_none_or(|own| own == signature))
             .unwrap_or_default();
         let unpacked = flate2::read::ZlibDecoder::new(packed.as_slice()).take(16 << 20);
-        Ok(serde_json::from_reader(std::io::BufReader::new(unpacked))
-            .ok()
-            .map(Self::from_form))
+        Ok(serde_json::from_reader(std::io::BufReader::new(unpacked)).ok())
     }
 
     fn encode(&self, seal: &Seal) -> Result<String> {
         let mut packer = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::best());
-        let json = serde_json::to_vec(&self.to_form()).context("cannot encode the state")?;
+        let json = serde_json::to_vec(self).context("cannot encode the state")?;
         let encoded = BASE64_STANDARD.encode(
             packer
                 .write_all(&json)

@@ -1,6 +1,8 @@
 //! What earlier reviews and decisions say about the present code. The caller looks that code up,
 //! so that the gate reads no file.
 
+use serde::{Deserialize, Serialize};
+
 use crate::domain::{Evidence, Finding, Judged, Lookup};
 
 #[derive(Clone, Debug, Default)]
@@ -32,14 +34,16 @@ pub struct Dismissal<T> {
     pub reason: String,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Refutation {
     /// The refuted finding's id.
     pub finding: String,
     /// A digest of the claim that it answers. Format version 1 kept none.
+    #[serde(default)]
     pub claim: String,
     pub reason: String,
     pub evidence: Vec<Evidence>,
+    #[serde(default)]
     pub lookups: Vec<Lookup>,
 }
 

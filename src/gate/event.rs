@@ -1,12 +1,15 @@
 //! What can happen. `memory` says what each event does to the rules.
 
+use serde::{Deserialize, Serialize};
+
 use super::earlier::Refutation;
 use super::history::{History, Review};
 use super::human::HumanDecision;
 use super::policy::Occasion;
 use crate::domain::{Judged, Share, Usage, Verdict};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Event {
     Reviewed(Review),
     RoundSpent(Review),
@@ -29,7 +32,7 @@ pub enum Event {
 }
 
 /// What is open in the work after a review.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LeftOpen {
     pub blockers: Vec<Judged>,
     /// Those that are no longer open because their code has changed.
@@ -40,7 +43,7 @@ pub struct LeftOpen {
 }
 
 /// A branch's file of format version 1.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Import {
     /// Names the file and its state, so that it is imported once.
     pub source: String,
@@ -48,18 +51,20 @@ pub struct Import {
 }
 
 /// What one run cost.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Bill {
     pub occasion: Occasion,
     pub verdict: Verdict,
     pub models: Vec<String>,
     pub usage: Usage,
     /// The parts of `usage`.
+    #[serde(default)]
     pub shares: Vec<Share>,
     pub seconds: f64,
     /// How long the push had waited by the end of this review, for its other refs too.
     pub push_seconds: Option<f64>,
     /// The exit code was 0, which for a failed review depends on the settings.
+    #[serde(default)]
     pub lets_through: bool,
 }
 

@@ -1,5 +1,7 @@
 //! What the gate remembers about one piece of work.
 
+use serde::{Deserialize, Serialize};
+
 use super::earlier::Refutation;
 use super::human::{Action, HumanDecision};
 use crate::domain::{ChangeMark, Criterion, FileStatus, Judged, Verdict, extend_distinct};
@@ -7,7 +9,7 @@ use crate::domain::{ChangeMark, Criterion, FileStatus, Judged, Verdict, extend_d
 pub const ROUNDS: usize = 2;
 
 /// The outcome of one review.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Review {
     pub change: ChangeMark,
     pub verdict: Verdict,
@@ -18,10 +20,11 @@ pub struct Review {
     pub criteria: Vec<Criterion>,
     pub files: Vec<FileStatus>,
     /// Of the commits that it blocked.
+    #[serde(default)]
     pub marks: Vec<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct History {
     /// The blocking reviews of this cycle.
     pub rounds: Vec<Review>,

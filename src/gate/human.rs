@@ -1,8 +1,11 @@
 //! A person's decisions.
 
+use serde::{Deserialize, Serialize};
+
 use crate::domain::{ChangeMark, Judged};
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Action {
     SignOff {
         only_this_head: bool,
@@ -13,7 +16,7 @@ pub enum Action {
     Reset,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct HumanDecision {
     pub action: Action,
     pub who: String,
@@ -21,11 +24,15 @@ pub struct HumanDecision {
     pub why: String,
     pub change: ChangeMark,
     /// The findings that were shown beside a dismissed one, and that it therefore does not cover.
+    #[serde(default)]
     pub spared: Vec<String>,
     /// The blockers that were open in a change that is signed off.
+    #[serde(default)]
     pub accepted: Vec<Judged>,
+    #[serde(default)]
     pub branch: String,
     /// Of the work that it was made on.
+    #[serde(default)]
     pub marks: Vec<String>,
 }
 

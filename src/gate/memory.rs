@@ -1,5 +1,7 @@
 //! All that the gate remembers about a repository, and how each event changes it.
 
+use serde::{Deserialize, Serialize};
+
 use super::earlier::Refutation;
 use super::event::{Event, LeftOpen};
 use super::history::{History, Review};
@@ -13,7 +15,7 @@ const MOST_LAST_REVIEWS: usize = 30;
 /// Fewer blockers and lines than this are too cheap to be worth forgetting.
 const FORGET_ABOVE: usize = 100;
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Memory {
     pub lines: Vec<Line>,
     pub blockers: Vec<Blocker>,
@@ -31,7 +33,7 @@ pub struct Memory {
 }
 
 /// A line of work that has been blocked.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Line {
     /// Of the blocked commits.
     pub marks: Vec<String>,
@@ -41,14 +43,14 @@ pub struct Line {
     pub unmet: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Blocker {
     pub finding: Judged,
     /// The change against which it was last checked.
     pub checked_in: String,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LastReview {
     pub branch: String,
     pub review: Review,

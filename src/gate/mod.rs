@@ -28,7 +28,7 @@ pub use earlier::{Dismissal, Earlier, OpenBlocker, Refutation};
 pub use event::{Bill, Event, Import, LeftOpen};
 pub use history::{History, Review};
 pub use human::{Action, HumanDecision};
-pub use memory::{Blocker, LastReview, Line, Memory};
+pub use memory::Memory;
 pub use policy::{Occasion, Policy, Rules};
 pub use rulings::{Challenged, Rulings, Subject, subjects};
 pub use work::{Work, name_mark};

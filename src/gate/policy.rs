@@ -1,8 +1,11 @@
 //! Why a review runs, and what that means for the gate.
 
+use serde::{Deserialize, Serialize};
+
 use crate::domain::{FailOn, Severity, Strictness};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Occasion {
     ByHand,
     Push,

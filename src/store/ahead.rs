@@ -7,11 +7,13 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
 use serde_json::Value;
 
 use super::file::{self, Content};
 use super::lock::{lock, open};
-use super::stored::{Stored, stored_struct};
 use crate::digest;
 use crate::domain::Stretch;
 use crate::error::{Context, Result};
@@ -24,7 +26,7 @@ pub struct Ahead {
 }
 
 /// A background review that has begun.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Underway {
     pub head: String,
     /// Names its reviewers, models and criteria.
@@ -37,17 +39,8 @@ pub struct Underway {
     pub activity: String,
 }
 
-stored_struct!(Underway as UnderwayForm {
-    "head" => head: String,
-    "panel" => panel: String,
-    "stretch" => stretch: Stretch,
-    "edits" => edits: BTreeMap<String, Vec<String>>,
-    "is_priced" => is_priced: bool,
-    "activity" => activity: String,
-});
-
 /// What reviewing ahead has used today, in UTC.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Day {
     date: String,
     pub spent_usd: f64,
@@ -58,24 +51,12 @@ pub struct Day {
     pub failure: Option<String>,
 }
 
-stored_struct!(Day as DayForm {
-    "date" => date: String,
-    "spent_usd" => spent_usd: f64,
-    "reviews" => reviews: u64,
-    "unpriced_reviews" => unpriced_reviews: u64,
-    "failure" => failure: Option<String>,
-});
-
 /// A push that went out before its review.
+#[derive(Serialize, Deserialize)]
 pub struct Queued {
     pub range: Value,
     pub tries: u32,
 }
-
-stored_struct!(Queued as QueuedForm {
-    "range" => range: Value,
-    "tries" => tries: u32,
-});
 
 /// While this lives, no background review of the branch begins.
 pub struct Seat {
@@ -219,7 +200,7 @@ impl Drop for Seat {
     }
 }
 
-fn read<T: Stored>(path: &Path) -> Option<T> {
+fn read<T: DeserializeOwned>(path: &Path) -> Option<T> {
     match file::read(path) {
         Ok(Content::Found(value)) => Some(value),
         _ => None,

@@ -1,19 +1,25 @@
 //! One branch's file: its criteria, and in CI all that the gate remembers about it.
 
+use serde::{Deserialize, Serialize};
+
 use super::identity::Identity;
 use crate::gate::{Action, Event, History, Memory, Work};
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Branch {
+    #[serde(rename = "branch")]
     pub name: String,
     pub identity: Identity,
     pub criteria: Vec<String>,
+    #[serde(flatten)]
     pub history: History,
     /// Where an unreadable earlier state was moved to.
     pub damaged_copy: Option<String>,
     /// In CI: the comments whose commands have been read.
+    #[serde(default)]
     pub handled_comments: Vec<u64>,
     /// In CI: how many jobs have written this state.
+    #[serde(default)]
     pub jobs: u64,
 }
 

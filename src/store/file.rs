@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::stored::Stored;
 use crate::error::{Context, Error, Result};
 use crate::files;
 
@@ -30,16 +30,16 @@ pub enum Content<T> {
     Newer,
 }
 
-pub fn read<T: Stored>(path: &Path) -> Result<Content<T>> {
+pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Content<T>> {
     let bytes = match std::fs::read(path) {
         Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => return Ok(Content::Absent),
         other => other.context(format_args!("cannot read {}", path.display()))?,
     };
-    let cause = match serde_json::from_slice::<Versioned<T::Form>>(&bytes) {
+    let cause = match serde_json::from_slice::<Versioned<T>>(&bytes) {
         Ok(Versioned {
             version: VERSION,
             data,
-        }) => return Ok(Content::Found(T::from_form(data))),
+        }) => return Ok(Content::Found(data)),
         Ok(_) => "unknown version".to_owned(),
         Err(cause) => cause.to_string(),
     };
@@ -49,19 +49,19 @@ pub fn read<T: Stored>(path: &Path) -> Result<Content<T>> {
     }
 }
 
-pub fn write(path: &Path, data: &impl Stored) -> Result<()> {
+pub fn write(path: &Path, data: &impl Serialize) -> Result<()> {
     files::write_atomically(path, &encode(data)?, 0o666).map_err(needs_writable_folder)
 }
 
 /// For what can be made again, and is not worth waiting for the disk.
-pub fn write_cache(path: &Path, data: &impl Stored) -> Result<()> {
+pub fn write_cache(path: &Path, data: &impl Serialize) -> Result<()> {
     files::write_unsynced(path, &encode(data)?).map_err(needs_writable_folder)
 }
 
-fn encode(data: &impl Stored) -> Result<Vec<u8>> {
+fn encode(data: &impl Serialize) -> Result<Vec<u8>> {
     let versioned = Versioned {
         version: VERSION,
-        data: data.to_form(),
+        data,
     };
     serde_json::to_vec(&versioned).context("cannot encode the state")
 }

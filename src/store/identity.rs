@@ -1,11 +1,13 @@
 //! Tells a renamed branch from a new one, and a new one from its merged namesake.
 
+use serde::{Deserialize, Serialize};
+
 use crate::git::{ChangeSet, Oid, Repo, Snapshot};
 
 /// Enough to recognise a squash merge.
 const SAMPLED_FILES: usize = 20;
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Identity {
     /// The branch's tip when its state was last used.
     pub(super) tip: String,

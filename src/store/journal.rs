@@ -11,10 +11,8 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use super::events::EventForm;
 use super::file::{self, Content, VersionAlone, needs_writable_folder};
 use super::lock::lock;
-use super::stored::{Stored, stored_struct};
 use crate::digest;
 use crate::error::{Context, Error, Result};
 use crate::gate::{Event, Memory, Work};
@@ -41,22 +39,16 @@ pub(super) struct Entry {
     pub run: Option<String>,
     pub branch: String,
     pub marks: Vec<String>,
-    pub events: Vec<EventForm>,
+    pub events: Vec<Event>,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 struct Checkpoint {
     offset: u64,
     /// Of the bytes before the offset. It shows when the journal has been replaced.
     fingerprint: String,
     memory: Memory,
 }
-
-stored_struct!(Checkpoint as CheckpointForm {
-    "offset" => offset: u64,
-    "fingerprint" => fingerprint: String,
-    "memory" => memory: Memory,
-});
 
 pub struct Journal {
     pub memory: Memory,
@@ -123,7 +115,7 @@ impl Journal {
             branch: entry.branch,
             marks: entry.marks.into_iter().collect(),
         };
-        for event in entry.events.into_iter().map(Event::from_form) {
+        for event in entry.events {
             if matches!(event, Event::Damaged(_)) {
                 self.new_damage = None;
             }
@@ -148,7 +140,7 @@ impl LockedJournal {
             run: Some(RUN.clone()),
             branch: work.branch.clone(),
             marks: work.marks.iter().cloned().collect(),
-            events: events.iter().map(Event::to_form).collect(),
+            events: events.to_vec(),
         };
         let mut line = serde_json::to_vec(&entry).context("cannot encode the state")?;
         line.push(b'\n');

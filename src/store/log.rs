@@ -7,7 +7,6 @@ use std::time::SystemTime;
 
 use super::file;
 use super::journal::{Entry, JOURNAL, VERSION, is_newer};
-use super::stored::Stored;
 use crate::error::{Context, Result};
 use crate::gate::{Event, Work};
 
@@ -97,6 +96,6 @@ fn parse(line: &[u8]) -> Option<Logged> {
             branch: entry.branch,
             marks: entry.marks.into_iter().collect(),
         },
-        events: entry.events.into_iter().map(Event::from_form).collect(),
+        events: entry.events,
     })
 }

@@ -1,12 +1,12 @@
-//! What is on disk. `formats` and `events` name every stored field, so a rename elsewhere cannot break a file.
+//! What is on disk. The fixtures in `tests/fixtures` hold the stored names still.
 
 mod ahead;
 mod branch;
 mod branches;
-mod events;
+
 mod file;
 mod folder;
-mod formats;
+
 mod identity;
 mod journal;
 mod key;
@@ -17,7 +17,6 @@ mod reports;
 mod results;
 mod shared;
 mod shared_entry;
-mod stored;
 
 pub use ahead::{Ahead, Day, Queued, Seat, Underway};
 pub use branch::Branch;
@@ -29,5 +28,3 @@ pub use log::Logged;
 pub use reports::{SavedReport, Seen};
 pub use results::{Reservation, Results};
 pub use shared::{SHARED_FILE, read_shared, share};
-pub use stored::Stored;
-pub(crate) use stored::{stored_as_is, stored_struct};

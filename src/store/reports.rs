@@ -2,14 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
+
 use super::file::{self, Content};
 use super::key::Key;
-use super::stored::{Stored, stored_struct};
 use crate::domain::{Criterion, Discarded, FileStatus, Judged, Usage, Verdict};
 use crate::error::Result;
 use crate::gate::HumanDecision;
 
 /// All of a report that can be printed.
+#[derive(Serialize, Deserialize)]
 pub struct SavedReport {
     /// When the review began, written like the time of a decision.
     pub started: String,
@@ -19,6 +21,7 @@ pub struct SavedReport {
     pub head: Option<String>,
     pub round: usize,
     pub cached: bool,
+    #[serde(default)]
     pub is_deferred: bool,
     pub error: Option<String>,
     pub hint: Option<String>,
@@ -39,7 +42,7 @@ pub struct SavedReport {
 }
 
 /// What a branch's author has been shown. It changes a report's words, never its verdict.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Seen {
     /// The ids of the findings that a push has shown, oldest first.
     pub at_pushes: Vec<String>,
@@ -48,40 +51,6 @@ pub struct Seen {
     /// A background review has asked a model since the last report that anyone saw.
     pub was_reviewed_ahead: bool,
 }
-
-stored_struct!(Seen as SeenForm {
-    "at_pushes" => at_pushes: Vec<String>,
-    "only_ahead" => only_ahead: Vec<String>,
-    "was_reviewed_ahead" => was_reviewed_ahead: bool,
-});
-
-stored_struct!(SavedReport as SavedReportForm {
-    "started" => started: String,
-    "verdict" => verdict: Verdict,
-    "label" => label: String,
-    "base" => base: Option<String>,
-    "head" => head: Option<String>,
-    "round" => round: usize,
-    "cached" => cached: bool,
-    #[serde(default)]
-    "is_deferred" => is_deferred: bool,
-    "error" => error: Option<String>,
-    "hint" => hint: Option<String>,
-    "findings" => findings: Vec<Judged>,
-    "fixed" => fixed: Vec<Judged>,
-    "discarded" => discarded: Vec<Discarded>,
-    "checked" => checked: Vec<String>,
-    "criteria" => criteria: Vec<Criterion>,
-    "files" => files: Vec<FileStatus>,
-    "warnings" => warnings: Vec<String>,
-    "usage" => usage: Usage,
-    "models" => models: Vec<String>,
-    "seconds" => seconds: f64,
-    "sign_off" => sign_off: Option<HumanDecision>,
-    "changed_since_hand_off" => changed_since_hand_off: bool,
-    #[serde(default)]
-    "seen" => seen: Option<Seen>,
-});
 
 pub struct Reports {
     pub(super) folder: PathBuf,

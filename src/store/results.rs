@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::file::{self, Content};
 use super::key::Key;
-use super::stored::Stored;
 use crate::error::{Kind, Result};
 use crate::parallel::lock;
 use crate::progress::Progress;
@@ -45,7 +46,7 @@ impl Results {
         Some(self.folder.as_ref()?.join(format!("{}.json", key.as_str())))
     }
 
-    pub fn get<T: Stored>(&self, key: &Key) -> Option<T> {
+    pub fn get<T: DeserializeOwned>(&self, key: &Key) -> Option<T> {
         if !self.replays {
             return None;
         }
@@ -62,7 +63,7 @@ impl Results {
         }
     }
 
-    fn read<T: Stored>(&self, path: &Path) -> Result<Option<T>> {
+    fn read<T: DeserializeOwned>(&self, path: &Path) -> Result<Option<T>> {
         match file::read(path)? {
             Content::Found(value) => Ok(Some(value)),
             Content::Absent | Content::Newer => Ok(None),
@@ -79,7 +80,7 @@ impl Results {
     }
 
     /// A result that cannot be stored still counts for this run.
-    pub fn put(&self, key: &Key, value: &impl Stored) {
+    pub fn put(&self, key: &Key, value: &impl Serialize) {
         let Some(path) = self.path(key) else { return };
         match file::write_cache(&path, value) {
             Ok(()) => lock(&self.used).push(key.clone()),
