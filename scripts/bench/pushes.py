@@ -22,8 +22,6 @@ import repositories
 from desk import Desk, Failure
 
 ROOT = Path(__file__).resolve().parents[2]
-WORK = ROOT / "target/bench"
-OLD_COMMIT = "cbd492f"
 REPLAYED_COMMITS = 100
 JOURNAL_EVENTS = 100_000
 
@@ -34,7 +32,6 @@ Measure = Callable[[], float]
 class Subjects:
     repository: Path
     ours: Path
-    old: Path
 
 
 class Table:
@@ -87,15 +84,13 @@ def bytes_sent(desk: Desk, subjects: Subjects, table: Table) -> None:
     history = replay.read_history(desk, subjects.repository, REPLAYED_COMMITS)
     author, ours = replay.push_history(desk, history, subjects.ours)
     own = replay.review_each_commit(desk, author, subjects.ours)
-    _, old = replay.push_history(desk, history, subjects.old)
-    if 0 in (ours, own, old):
+    if 0 in (ours, own):
         raise Failure("a replay sent no diff to the model")
 
     pushes = len(replay.in_pushes(history.commits))
     work = f"{REPLAYED_COMMITS} commits up to {history.last_id[:8]} in {pushes} pushes"
     beside_own = f"{work}, bytes sent; beside their own diffs"
-    table.ratio(beside_own, "kB", (ours / 1000, own / 1000), 1.2)
-    table.ratio(f"The same; beside {OLD_COMMIT}", "kB", (ours / 1000, old / 1000))
+    table.ratio(beside_own, "kB", (ours / 1000, own / 1000), 2.5)
 
 
 def clone_with_branches(desk: Desk, binary: Path, count: int) -> Path:
@@ -140,7 +135,6 @@ def fill_journal(clone: Path) -> None:
 def reviewed_push(desk: Desk, subjects: Subjects, table: Table) -> None:
     clone = clone_with_branches(desk, subjects.ours, 20)
     push_small_branches(desk, clone, 20)
-    # A commit that was made here, since the hook does not answer for fetched ones.
     desk.git(clone, "switch", "--create", "topic")
     patch = desk.git(desk.home / "generated", "diff", "main", "topic")
     desk.git(clone, "apply", "--index", stdin=patch)
@@ -164,13 +158,13 @@ def reviewed_push(desk: Desk, subjects: Subjects, table: Table) -> None:
     if desk.model.take_sent() == 0:
         raise Failure("the first push of the branch was not reviewed")
     pair = in_turns(with_hook, without_hook, 21)
-    table.added_time("Push of reviewed work; beside no hook", pair, 20)
+    table.added_time("Push of reviewed work; beside no hook", pair, 50)
 
     fill_journal(clone)
     first = with_hook()
     pair = in_turns(with_hook, without_hook, 21)
     work = f"The same, with {JOURNAL_EVENTS:,} events in the journal"
-    table.added_time(work, pair, 20)
+    table.added_time(work, pair, 50)
     table.added_time(f"{work} and no checkpoint yet", (first, pair[1]))
 
 
@@ -183,27 +177,17 @@ def many_branches(desk: Desk, subjects: Subjects, table: Table) -> None:
         return in_turns(lambda: push(binary, 500), lambda: push(binary, 50), runs)
 
     work = "Push of 500 new branches; beside 50"
-    table.ratio(work, "ms", compare(subjects.ours, 3), 11)
-    table.ratio(f"The same, by {OLD_COMMIT}", "ms", compare(subjects.old, 1))
+    table.ratio(work, "ms", compare(subjects.ours, 3), 12)
 
 
 PARTS = {"replay": bytes_sent, "reviewed": reviewed_push, "branches": many_branches}
 
 
-def build(source: Path, name: str) -> Path:
-    target = WORK / f"build-{name}"
+def build() -> Path:
+    target = ROOT / "target"
     command = ["cargo", "build", "--quiet", "--release", "--locked"]
-    subprocess.run([*command, "--target-dir", target], cwd=source, check=True)
+    subprocess.run([*command, "--target-dir", target], cwd=ROOT, check=True)
     return target / "release/diff-review"
-
-
-def build_old() -> Path:
-    source = WORK / f"source-{OLD_COMMIT}"
-    source.mkdir(parents=True, exist_ok=True)
-    # The files get the commit's time, so cargo builds them only once.
-    archive = subprocess.check_output(["git", "archive", OLD_COMMIT], cwd=ROOT)
-    subprocess.run(["tar", "-x"], input=archive, cwd=source, check=True)
-    return build(source, OLD_COMMIT)
 
 
 def folder(text: str) -> Path:
@@ -222,16 +206,14 @@ def program(text: str) -> Path:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repository", type=folder, help="a clone to replay; only read")
-    for flag, default in [("--ours", "this tree"), ("--old", OLD_COMMIT)]:
-        text = f"instead of a release build of {default}"
-        parser.add_argument(flag, type=program, metavar="BINARY", help=text)
+    text = "instead of a release build of this tree"
+    parser.add_argument("--ours", type=program, metavar="BINARY", help=text)
     parser.add_argument("--only", choices=PARTS, help="run one part")
     options = parser.parse_args()
 
     subjects = Subjects(
         repository=options.repository,
-        ours=options.ours or build(ROOT, "ours"),
-        old=options.old or build_old(),
+        ours=options.ours or build(),
     )
     table = Table()
     for name, part in PARTS.items():

@@ -1,6 +1,6 @@
 //! The line that tells of a blocker before the push does. It runs in every commit, so it is quick.
 
-use crate::domain::{Judged, Side};
+use crate::domain::{Judged, Mark, Side};
 use crate::error::Result;
 use crate::git::{Oid, Repo, Snapshot};
 use crate::store::Store;
@@ -10,14 +10,14 @@ const LARGEST_FILE: usize = 4 << 20;
 
 /// `None` when the branch has no open blocker whose code is still there.
 pub fn waiting_blockers(repo: &Repo, store: &Store, branch: &str) -> Result<Option<String>> {
-    let memory = store.readable_memory()?;
+    let state = store.readable_state()?;
     let Some(head) = repo.branch_tip(branch) else {
         return Ok(None);
     };
-    let last = memory.last_reviews.iter().find(|it| it.branch == branch);
+    let last = state.last_reviews.iter().find(|it| it.branch == branch);
     let last_findings = last.map_or(&[][..], |it| &it.review.findings);
     let mut waiting = Vec::new();
-    for finding in memory.blockers.iter().map(|it| &it.finding) {
+    for finding in state.blockers.iter().map(|it| &it.finding) {
         // The last review knows the work through an amend or a rebase.
         let is_here = last_findings.iter().any(|it| it.id == finding.id)
             || is_in_history(finding, repo, head);
@@ -40,8 +40,8 @@ pub fn waiting_blockers(repo: &Repo, store: &Store, branch: &str) -> Result<Opti
 }
 
 fn is_in_history(finding: &Judged, repo: &Repo, head: Oid) -> bool {
-    let ids = finding.marks.iter().filter_map(|it| it.strip_prefix("c:"));
-    let mut commits = ids.filter_map(|id| repo.known_commit(id));
+    let ids = finding.origin.marks.iter().filter_map(Mark::commit);
+    let mut commits = ids.filter_map(|(id, _)| repo.known_commit(id));
     commits.any(|commit| repo.is_ancestor(commit, head))
 }
 

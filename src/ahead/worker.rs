@@ -1,6 +1,7 @@
 //! The detached process: it waits its turn, reviews once, and ends.
 
 use std::path::PathBuf;
+use std::sync::atomic::Ordering;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -13,10 +14,11 @@ use super::tracker::Tracker;
 use crate::config::{Settings, Sources};
 use crate::error::{Context, Error, Result};
 use crate::gate::Occasion;
-use crate::git::{Range, Repo, SentRange};
+use crate::git::{Oid, Range, Repo, SentRange, Snapshot};
 use crate::llm::{Meter, Models};
+use crate::progress::{Progress, Silent};
 use crate::review::{self, Request};
-use crate::store::{Ahead, DETACHED, Queued, Seat, Store, Underway};
+use crate::store::{Ahead, Queued, Store};
 
 const POLL_EVERY: Duration = Duration::from_millis(25);
 /// Git runs `post-rewrite` a moment before it clears a rebase away.
@@ -76,35 +78,33 @@ impl Worker<'_> {
         wait_while(REBASE_ENDS_WITHIN, || {
             is_wanted() && self.repo.is_mid_operation()
         });
-        let Some(seat) = self.wait_for_seat(branch, is_wanted)? else {
-            return Ok(());
-        };
-        if self.repo.is_mid_operation() || is_over_budget(&files.today(), &self.settings) {
+        if !is_wanted()
+            || self.repo.is_mid_operation()
+            || is_over_budget(&files.today(), &self.settings)
+        {
             return Ok(());
         }
         let Some(range) = self.upcoming_push(branch)? else {
             return Ok(());
         };
-        if range.pushed.as_ref().is_some_and(|it| it.own.is_empty()) {
+        if range.unpushed_commits(self.repo)?.is_empty() {
             return Ok(());
         }
-        let tracker = Tracker::new(self.files(), seat, true);
+        let tracker = Tracker::new(self.files());
         let (request, models) = self.request(range, &tracker)?;
         let settings = &request.settings;
         // In each of these cases the push would not use the answer.
         if settings.skip_branches.is_match(branch) || settings.dry_run || settings.no_cache {
             return Ok(());
         }
-        let underway = review::underway(&request, &models)?;
-        tracker.begin(underway.clone());
-        // A push that came before `begin` could not join, and reviews by itself.
-        if !is_wanted() {
-            return Ok(());
-        }
+        let upcoming = review::upcoming(&request, &models)?;
+        tracker
+            .is_priced
+            .store(upcoming.is_priced, Ordering::SeqCst);
         let meter = request.meter()?;
         let (running, ended) = mpsc::channel::<()>();
         let report = thread::scope(|scope| {
-            scope.spawn(|| self.stop_when_useless(&request, &underway, &meter, ended));
+            scope.spawn(|| self.stop_when_useless(&request, &upcoming.paths, &meter, ended));
             let report = review::review_on(&request, &models, &meter);
             drop(running);
             report
@@ -135,31 +135,17 @@ impl Worker<'_> {
     fn behind_push(&self, queued: &Queued) -> Result<()> {
         let sent = SentRange::deserialize(&queued.range).context("cannot read the queue")?;
         let range = sent.open(self.repo)?;
-        let branch = range.branch.as_deref().unwrap_or(DETACHED);
-        let Some(seat) = self.wait_for_seat(branch, || true)? else {
-            return Ok(());
-        };
-        let tracker = Tracker::new(self.files(), seat, false);
-        let (request, models) = self.request(range, &tracker)?;
-        tracker.begin(review::underway(&request, &models)?);
+        let (request, models) = self.request(range, &Silent)?;
         review::review(&request, &models).error.map_or(Ok(()), Err)
     }
 
-    /// Whoever has the seat gives it up at its own timeout, if not before.
-    fn wait_for_seat(&self, branch: &str, is_wanted: impl Fn() -> bool) -> Result<Option<Seat>> {
-        let files = self.files();
-        while is_wanted() {
-            if let Some(seat) = files.take_seat(branch)? {
-                return Ok(Some(seat));
-            }
-            thread::sleep(POLL_EVERY);
-        }
-        Ok(None)
-    }
-
-    fn request<'r>(&'r self, range: Range, tracker: &'r Tracker) -> Result<(Request<'r>, Models)> {
+    fn request<'r>(
+        &'r self,
+        range: Range,
+        progress: &'r dyn Progress,
+    ) -> Result<(Request<'r>, Models)> {
         let mut sources = self.sources.clone();
-        let request = Request::new(self.repo, Occasion::Ahead, range, &mut sources, tracker)?;
+        let request = Request::new(self.repo, Occasion::Ahead, range, &mut sources, progress)?;
         let mut model_settings = request.settings.models.clone();
         model_settings.allow_download = false;
         Ok((request, Models::new(&model_settings)))
@@ -169,7 +155,7 @@ impl Worker<'_> {
     fn stop_when_useless(
         &self,
         request: &Request,
-        underway: &Underway,
+        sent: &[String],
         meter: &Meter,
         ended: Receiver<()>,
     ) {
@@ -181,13 +167,27 @@ impl Worker<'_> {
                 continue;
             }
             seen = tip;
-            if let Ok(Some(range)) = self.upcoming_push(branch)
-                && matches!(review::is_of_use(underway, self.repo, &range), Ok(false))
-            {
+            if !self.is_still_useful(request, sent, tip).unwrap_or(true) {
                 review::record_stopped(request, meter);
                 std::process::exit(0);
             }
         }
+    }
+
+    /// Whether the branch is still there, and most of the files that are being read are unchanged in it.
+    fn is_still_useful(
+        &self,
+        request: &Request,
+        sent: &[String],
+        tip: Option<Oid>,
+    ) -> Result<bool> {
+        let reviewed = request.range.new_side(self.repo);
+        let now = Snapshot::of_commit(self.repo, tip)?;
+        let mut unchanged = 0;
+        for path in sent {
+            unchanged += usize::from(reviewed.entry(path)? == now.entry(path)?);
+        }
+        Ok(tip.is_some() && (sent.is_empty() || 2 * unchanged > sent.len()))
     }
 
     fn note_outcome(&self, error: Option<Error>) -> Result<()> {

@@ -57,17 +57,17 @@ pub fn run(console: &Console, sources: Sources, arguments: &Arguments) -> Result
         let earlier = if arguments.add {
             Vec::new()
         } else {
-            std::mem::take(&mut held.state.criteria)
+            std::mem::take(&mut held.branch.criteria)
         };
-        let mut known: HashSet<String> = held.state.criteria.iter().cloned().collect();
+        let mut known: HashSet<String> = held.branch.criteria.iter().cloned().collect();
         for text in &given {
             let text = redact::mask(text).into_owned();
             if known.insert(text.clone()) {
-                held.state.criteria.push(text);
+                held.branch.criteria.push(text);
             }
         }
         held.save()?;
-        kept = held.state.criteria;
+        kept = held.branch.criteria;
         for text in &earlier {
             if !known.contains(text) {
                 console.note(&format!("removed: {text}"));

@@ -8,7 +8,7 @@ use crate::environment::env_text;
 use crate::error::{Error, Result};
 use crate::gate::{Action, HumanDecision};
 use crate::git::Repo;
-use crate::review::{Request, Standing, decided_now};
+use crate::review::{Request, Status, decided_now};
 use crate::store::{self, SHARED_FILE};
 
 const DECLINED: u8 = 1;
@@ -20,8 +20,8 @@ pub fn sign_off(console: &Console, mut sources: Sources, reason: &str) -> Result
     require(reason)?;
     let repo = Repo::open()?;
     let request = request(&repo, &mut sources, console)?;
-    let standing = Standing::of(&request)?;
-    let history = &standing.history;
+    let status = Status::of(&request)?;
+    let history = &status.history;
     // A change too large to build is just the kind that a person must be able to accept.
     let change = request.mark()?;
     let mut reviews = history.rounds.iter().chain(&history.last);
@@ -50,7 +50,7 @@ pub fn sign_off(console: &Console, mut sources: Sources, reason: &str) -> Result
             .note("this also covers the same commit as it was last reviewed, against another base");
     }
     decisions.push(decision(&repo, SIGN_OFF, reason, change));
-    let recorded = record(&request, &standing, decisions)?;
+    let recorded = record(&request, &status, decisions)?;
     tell(console, &recorded[recorded.len() - 1..])
 }
 
@@ -64,10 +64,10 @@ pub fn dismiss(
     require(reason)?;
     let repo = Repo::open()?;
     let request = request(&repo, &mut sources, console)?;
-    let standing = Standing::of(&request)?;
+    let status = Status::of(&request)?;
     let mut actions = Vec::new();
     for id in ids {
-        extend_distinct(&mut actions, [standing.dismissal_of(id)?]);
+        extend_distinct(&mut actions, [status.dismissal_of(id)?]);
     }
     let mut subjects = Vec::new();
     for action in &actions {
@@ -80,7 +80,7 @@ pub fn dismiss(
                 );
             }
             Action::DismissCriterion(text) => subjects.push(format!("the criterion \"{text}\"")),
-            Action::SignOff { .. } | Action::Reset => {}
+            _ => {}
         }
     }
     if !agrees(console, &format!("Dismiss {}?", subjects.join(", and ")))? {
@@ -100,27 +100,58 @@ pub fn dismiss(
             "added to {SHARED_FILE}; commit it, and it counts for everyone once it is on the base"
         ));
     }
-    tell(console, &record(&request, &standing, decisions)?)
+    tell(console, &record(&request, &status, decisions)?)
+}
+
+pub fn undo(console: &Console, mut sources: Sources, ids: &[String], reason: &str) -> Result<u8> {
+    let repo = Repo::open()?;
+    let request = request(&repo, &mut sources, console)?;
+    let status = Status::of(&request)?;
+    let mut decisions = Vec::new();
+    for id in ids {
+        decisions.push(decision(
+            &repo,
+            status.undoing_of(id)?,
+            reason,
+            request.mark()?,
+        ));
+    }
+    if !agrees(
+        console,
+        &format!("Take back the dismissal of {}?", ids.join(" and ")),
+    )? {
+        return Ok(DECLINED);
+    }
+    if repo
+        .work_dir
+        .as_ref()
+        .is_some_and(|it| it.join(SHARED_FILE).exists())
+    {
+        console.note(&format!(
+            "if it was shared, also delete its entry in {SHARED_FILE}"
+        ));
+    }
+    tell(console, &record(&request, &status, decisions)?)
 }
 
 pub fn reset(console: &Console, mut sources: Sources, reason: &str) -> Result<u8> {
     let repo = Repo::open()?;
     let request = request(&repo, &mut sources, console)?;
-    let standing = Standing::of(&request)?;
+    let status = Status::of(&request)?;
     if !agrees(
         console,
-        &format!("Grant {} two new rounds?", standing.work.branch),
+        &format!("Grant {} two new rounds?", status.work.branch),
     )? {
         return Ok(DECLINED);
     }
     let reset = decision(&repo, Action::Reset, reason, request.mark()?);
-    tell(console, &record(&request, &standing, vec![reset])?)
+    tell(console, &record(&request, &status, vec![reset])?)
 }
 
 pub fn reset_for_review(request: &Request) -> Result<()> {
     let reason = "to review code that changed after the hand-off";
     let reset = decision(request.repo, Action::Reset, reason, request.mark()?);
-    record(request, &Standing::of(request)?, vec![reset])?;
+    record(request, &Status::of(request)?, vec![reset])?;
     Ok(())
 }
 
@@ -161,12 +192,12 @@ fn decision(repo: &Repo, action: Action, reason: &str, change: ChangeMark) -> Hu
 
 fn record(
     request: &Request,
-    standing: &Standing,
+    status: &Status,
     decisions: Vec<HumanDecision>,
 ) -> Result<Vec<HumanDecision>> {
-    let recorded = standing.decide(request, decisions)?;
-    if Standing::of(request)?.history.hand_off().is_none() {
-        let page = request.store().hand_off_page(&standing.work.branch);
+    let recorded = status.decide(request, decisions)?;
+    if Status::of(request)?.history.hand_off().is_none() {
+        let page = request.store().hand_off_page(&status.work.branch);
         // Most decisions find no page there.
         drop(std::fs::remove_file(page));
     }

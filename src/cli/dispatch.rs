@@ -86,9 +86,21 @@ fn run_command(
         (Command::Show { id: None }, _) => last_report::run(console, sources),
         (Command::Show { id: Some(id) }, _) => last_report::show_finding(console, &sources, &id),
         (Command::Signoff { reason }, _) => decide::sign_off(console, sources, &reason),
-        (Command::Dismiss { ids, reason, share }, _) => {
-            decide::dismiss(console, sources, &ids, &reason, share)
-        }
+        (
+            Command::Dismiss {
+                ids,
+                reason,
+                undo: true,
+                ..
+            },
+            _,
+        ) => decide::undo(console, sources, &ids, &reason.unwrap_or_default()),
+        (
+            Command::Dismiss {
+                ids, reason, share, ..
+            },
+            _,
+        ) => decide::dismiss(console, sources, &ids, &reason.unwrap_or_default(), share),
         (Command::Reset { reason }, _) => {
             decide::reset(console, sources, &reason.unwrap_or_default())
         }

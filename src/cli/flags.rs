@@ -97,9 +97,12 @@ pub enum Command {
         /// Also write it to .diff-review/dismissed.yml, for the team
         #[arg(long)]
         share: bool,
+        /// Take the dismissal back
+        #[arg(long, conflicts_with = "share")]
+        undo: bool,
         /// Why; it is recorded
-        #[arg(long, value_name = "TEXT")]
-        reason: String,
+        #[arg(long, value_name = "TEXT", required_unless_present = "undo")]
+        reason: Option<String>,
     },
     /// Grant two new rounds (asks on a terminal)
     Reset {

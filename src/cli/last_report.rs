@@ -4,9 +4,10 @@ use super::console::Console;
 use super::request::request;
 use crate::ahead;
 use crate::config::Sources;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::progress::Silent;
+use crate::review::Status;
 use crate::store::Store;
 use crate::{render, review};
 
@@ -16,8 +17,14 @@ pub fn run(console: &Console, mut sources: Sources) -> Result<u8> {
     if store.ahead().has_workers() {
         console.note("a background review is waiting or under way");
     }
-    let request = request(&repo, &mut sources, &Silent).ok();
-    let report = review::last_report(&repo, &store, request.as_ref())?;
+    let status = match request(&repo, &mut sources, &Silent) {
+        Ok(request) => Status::of(&request)?,
+        Err(_) => Status::without_range(&repo, &store)?,
+    };
+    let report = status.last?.ok_or_else(|| {
+        Error::new("there is no report of this branch or commit")
+            .hint("Run `diff-review` to review it.")
+    })?;
     if let (Some(reviewed), Ok(head)) = (&report.head, repo.resolve("HEAD"))
         && *reviewed != head.to_string()
     {

@@ -1,6 +1,5 @@
 //! `hook pre-push`: reviews each pushed commit, never `HEAD` or the working tree.
 
-use std::collections::BTreeSet;
 use std::io::{IsTerminal, Read};
 use std::path::PathBuf;
 use std::time::Instant;
@@ -11,13 +10,13 @@ use super::show::{self, FAILED, review_and_show};
 use crate::config::{Format, Sources};
 use crate::domain::Verdict;
 use crate::environment::env_text;
-use crate::error::{Context, Error, Result};
+use crate::error::{Context, Error, Kind, Result};
 use crate::gate::Occasion;
 use crate::git::{Oid, Push, PushedRef, Range, Remote, Repo, SentRange};
 use crate::llm::Models;
 use crate::review::{self, Report, Request};
 use crate::store::Store;
-use crate::{ahead, hook, render};
+use crate::{ahead, digest, hook, render};
 
 /// A confirmed blocker outranks a failure elsewhere.
 const WORST_CODES_FIRST: [u8; 3] = [3, 1, FAILED];
@@ -74,7 +73,7 @@ pub fn run(
         }
         return Ok(0);
     }
-    match loaded.and_then(|()| review_push(console, sources, &arguments.target(), &input)) {
+    match review_push(console, sources, loaded, &arguments.target(), &input) {
         Ok(code) => Ok(code),
         Err(error) => failed(console, sources, error),
     }
@@ -109,30 +108,41 @@ pub fn is_skip_asked_for() -> bool {
     !matches!(value.to_lowercase().as_str(), "0" | "false" | "no" | "off")
 }
 
-fn review_push(console: &Console, sources: &Sources, remote: &Remote, input: &str) -> Result<u8> {
+fn review_push(
+    console: &Console,
+    sources: &Sources,
+    loaded: Result<()>,
+    remote: &Remote,
+    input: &str,
+) -> Result<u8> {
     let repo = Repo::open()?;
-    let settings = sources.settings()?;
+    let settings = sources.usable_settings()?;
     let refs = hook::pushed_refs(&repo, input)?;
     let updates = repo.updates(&refs);
     let mut reviews = Reviews {
         console,
         sources,
+        loaded,
         repo: &repo,
         models: &Models::new(&settings.models),
-        ranges: BTreeSet::new(),
-        commits: BTreeSet::new(),
+        reviewed: Vec::new(),
         codes: Vec::new(),
         started: Instant::now(),
+        id: digest::random()?,
         deferred: Vec::new(),
     };
     // A deletion must not fail for want of a base.
     if !updates.is_empty() {
-        let mut push = Push::read(&repo, remote)?;
+        let push = Push::read(&repo, remote, &updates)?;
         let base = settings.hook_base(&repo);
-        for update @ (pushed, _) in push.in_review_order(updates)? {
-            match push.range(update, &base) {
-                Ok(range) => reviews.add(pushed, range)?,
-                Err(error) => reviews.codes.push(failed(console, sources, error)?),
+        for update @ (pushed, head) in push.in_review_order(updates)? {
+            let is_covered = pushed.is_tag()
+                && (push.is_published(head) || reviews.is_under_a_reviewed_ref(head));
+            let added = push
+                .range(update, &base)
+                .and_then(|range| reviews.add(pushed, range, is_covered));
+            if let Err(error) = added {
+                reviews.codes.push(failed(console, sources, error)?);
             }
         }
     }
@@ -143,38 +153,50 @@ fn review_push(console: &Console, sources: &Sources, remote: &Remote, input: &st
 struct Reviews<'a> {
     console: &'a Console,
     sources: &'a Sources,
+    /// Whether the user's settings could be read.
+    loaded: Result<()>,
     repo: &'a Repo,
     models: &'a Models,
-    /// The base, head and own commits of each review so far.
-    ranges: BTreeSet<(Option<Oid>, Option<Oid>, Vec<Oid>)>,
-    /// The own commits of all of them.
-    commits: BTreeSet<Oid>,
+    /// The commit of each ref that has had a review.
+    reviewed: Vec<Oid>,
     codes: Vec<u8>,
     /// The timeout covers all the refs.
     started: Instant,
+    id: String,
     /// What is left to a background review.
     deferred: Vec<SentRange>,
 }
 
 impl Reviews<'_> {
-    fn add(&mut self, pushed: &PushedRef, range: Range) -> Result<()> {
-        let own = match &range.pushed {
-            Some(work) => work.own.clone(),
-            None => Vec::new(),
-        };
-        if pushed.is_tag() && own.iter().all(|commit| self.commits.contains(commit)) {
-            return Ok(());
-        }
+    fn is_under_a_reviewed_ref(&self, commit: Oid) -> bool {
+        let mut heads = self.reviewed.iter();
+        heads.any(|head| *head != commit && self.repo.is_ancestor(commit, *head))
+    }
+
+    /// A tag that `is_covered` needs no review of its own.
+    fn add(&mut self, pushed: &PushedRef, range: Range, is_covered: bool) -> Result<()> {
         // Each ref has the repository settings of its own base.
         let mut sources = self.sources.clone();
-        let mut request =
-            match Request::new(self.repo, Occasion::Push, range, &mut sources, self.console) {
-                Ok(request) => request,
-                Err(error) => {
-                    self.codes.push(failed(self.console, &sources, error)?);
-                    return Ok(());
-                }
-            };
+        let requested = self.loaded.clone().and_then(|()| {
+            Request::new(
+                self.repo,
+                Occasion::Push,
+                range.clone(),
+                &mut sources,
+                self.console,
+            )
+        });
+        let mut request = match requested {
+            Ok(request) => request,
+            Err(error) => {
+                let settings = sources.usable_settings()?;
+                let request =
+                    Request::under(self.repo, Occasion::Push, range, settings, self.console);
+                return self.show(&request, &review::after_failure(&request, error));
+            }
+        };
+        request.started = self.started;
+        request.push_id = Some(self.id.clone());
         if let Some(branch) = pushed.remote_branch()
             && request.settings.skip_branches.is_match(branch)
         {
@@ -190,14 +212,32 @@ impl Reviews<'_> {
             );
             return Ok(());
         }
-        request.started = self.started;
-        self.commits.extend(&own);
-        if self
-            .ranges
-            .insert((request.range.base, request.range.head, own))
-        {
-            let code = self.review(&request)?;
-            self.codes.push(code);
+        if is_covered {
+            return self.check_open_blockers(&request);
+        }
+        self.reviewed.extend(request.range.head);
+        let code = self.review(&request)?;
+        self.codes.push(code);
+        Ok(())
+    }
+
+    fn show(&mut self, request: &Request, report: &Report) -> Result<()> {
+        self.codes
+            .push(report.verdict.exit_code(request.settings.on_error));
+        self.console.show(report)
+    }
+
+    fn check_open_blockers(&mut self, request: &Request) -> Result<()> {
+        let state = request.store().readable_state()?;
+        if state.blockers.is_empty() && state.cleared.is_empty() {
+            return Ok(());
+        }
+        let unneeded = Error::new("a tag needs no review of its own").kind(Kind::Deferred);
+        let mut report = review::after_failure(request, unneeded);
+        report.error.take_if(|error| error.kind == Kind::Deferred);
+        let mut blockers = report.findings.iter().filter(|it| it.blocking);
+        if blockers.any(|it| it.carried_from.is_some()) || report.verdict == Verdict::HandedOff {
+            self.show(request, &report)?;
         }
         Ok(())
     }
@@ -209,6 +249,11 @@ impl Reviews<'_> {
             console.print(&render::preview(&preview, console.presentation.format))?;
             console.note("a dry run reviews nothing, so the push is stopped");
             return Ok(FAILED);
+        }
+        // A background review that has not begun would only repeat this one.
+        let ahead = request.store().ahead();
+        if ahead.is_in_use() && request.range.own && !request.policy().defers {
+            drop(ahead.new_ticket(request.branch_name()));
         }
         let report = review_and_show(console, request, self.models)?;
         if request.policy().defers && report.blocking_count() == 0 {

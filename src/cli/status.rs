@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::git::Repo;
 use crate::progress::Silent;
 use crate::render::{self, AheadStatus, Look};
-use crate::review::Standing;
+use crate::review::Status;
 use crate::store::Store;
 
 pub fn run(console: &Console, sources: Sources) -> Result<u8> {
@@ -32,12 +32,12 @@ pub fn describe(mut sources: Sources, format: Format, look: Look) -> Result<Stri
         day,
     };
     let Ok(request) = super::request::request(&repo, &mut sources, &Silent) else {
-        let standing = Standing::without_range(&repo, &store)?;
-        return Ok(render::status(&standing, None, &ahead, format, look));
+        let status = Status::without_range(&repo, &store)?;
+        return Ok(render::status(&status, None, &ahead, format, look));
     };
-    let standing = Standing::of(&request)?;
+    let status = Status::of(&request)?;
     Ok(render::status(
-        &standing,
+        &status,
         Some(&request.mark()?),
         &ahead,
         format,

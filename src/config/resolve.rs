@@ -104,6 +104,17 @@ impl Sources {
         self.get(&keys::ON_ERROR)
     }
 
+    /// For checking a push when some setting is wrong: the defaults, but for what says how a failure ends.
+    pub fn usable_settings(&self) -> Result<Settings> {
+        self.settings().or_else(|_| {
+            let mut settings = Self::default().settings()?;
+            settings.state_dir = self.state_dir();
+            settings.on_error = self.on_error().unwrap_or(settings.on_error);
+            settings.hook_mode = self.get(&keys::HOOK_MODE).unwrap_or(settings.hook_mode);
+            Ok(settings)
+        })
+    }
+
     /// For letting a push go when the other settings are wrong.
     pub fn only_advises(&self) -> bool {
         matches!(self.get(&keys::HOOK_MODE), Ok(HookMode::Advise))

@@ -33,6 +33,9 @@ pub struct Evidence {
     /// How often the file held this text. If it is fewer later, the quoted copy may be the one
     /// that went.
     pub copies: usize,
+    /// Digests of the line above and the line below, which tell this place from another with the same text.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub neighbours: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -71,6 +74,12 @@ impl Severity {
 }
 
 impl Evidence {
+    /// One neighbour is enough, so that an edit beside the code does not make it another place.
+    pub fn has_neighbour_of(&self, earlier: &Self) -> bool {
+        let mut pairs = self.neighbours.iter().zip(&earlier.neighbours);
+        earlier.neighbours.is_empty() || pairs.any(|(now, then)| now == then)
+    }
+
     pub fn overlaps(&self, other: &Self) -> bool {
         self.file == other.file
             && self.side == other.side

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::finding::{Finding, Severity};
+use super::mark::Mark;
 use super::reproduction::Reproduction;
 
 /// How a claim fared with the second context. A refuted one is discarded, so it has no variant.
@@ -28,11 +29,26 @@ pub struct Judged {
     pub reproduction: Option<Reproduction>,
     /// Its id in the round in which it first blocked, if that was an earlier one.
     pub carried_from: Option<String>,
-    /// For a blocker: the marks of the commits that wrote its code.
+    #[serde(flatten)]
+    pub origin: Origin,
+    /// It would block, but this push is not what lets it out.
     #[serde(default)]
-    pub marks: Vec<String>,
+    pub is_already_out: bool,
     /// Who asks for its dismissal in the branch's own copy of the shared file, and why.
     pub dismissal_request: Option<String>,
+}
+
+/// Where a blocker came from. Empty for a finding that has never blocked.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Origin {
+    /// The commits that last changed its file. They tie it to its case.
+    pub marks: Vec<Mark>,
+    /// The commits that were still to be pushed when it first blocked. Any of them may be its cause.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub blocked_commits: Vec<Mark>,
+    /// The range in which it was found wrote the code that it quotes.
+    pub is_new_code: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -67,7 +83,8 @@ impl From<Finding> for Judged {
             lowered_from: None,
             reproduction: None,
             carried_from: None,
-            marks: Vec::new(),
+            origin: Origin::default(),
+            is_already_out: false,
             dismissal_request: None,
         }
     }
@@ -93,6 +110,16 @@ impl Judged {
     /// Its reproduction, if that ran on the code that was reviewed.
     pub fn current_reproduction(&self) -> Option<&Reproduction> {
         self.reproduction.as_ref().filter(|it| !it.is_outdated)
+    }
+
+    /// Whether dismissing this finding dismisses `other`: the same one, and no graver.
+    pub fn stands_for(&self, other: &Self) -> bool {
+        let is_same = self.id == other.id || self.first_id() == other.first_id();
+        is_same && other.severity >= self.severity
+    }
+
+    pub fn has_blocked(&self) -> bool {
+        !self.origin.marks.is_empty()
     }
 
     /// The id under which it first blocked.

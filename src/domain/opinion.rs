@@ -24,7 +24,6 @@ pub struct Opinion {
     pub checked: Vec<String>,
     /// Only the criteria that the reviewer judged.
     pub criteria: Vec<Criterion>,
-    pub basis: Basis,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -55,6 +54,5 @@ impl Opinion {
         extend_distinct(&mut self.discarded, other.discarded);
         extend_distinct(&mut self.checked, other.checked);
         merge_criteria(&mut self.criteria, other.criteria);
-        extend_distinct(&mut self.basis.lookups, other.basis.lookups);
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::interface::{Comment, Forge};
 use super::ledger::Ledger;
-use crate::domain::ChangeMark;
+use crate::domain::{ChangeMark, Mark};
 use crate::error::Result;
 use crate::gate::{Action, Event, HumanDecision};
 use crate::review::{decided_now, find_dismissal};
@@ -43,7 +43,7 @@ fn unhandled<'c>(comments: &'c [Comment], ledger: &Ledger) -> Vec<Command<'c>> {
     let mut commands = Vec::new();
     for comment in comments {
         if !comment.author.is_bot
-            && !ledger.state.handled_comments.contains(&comment.id)
+            && !ledger.branch.handled_comments.contains(&comment.id)
             && let Some((verb, rest)) = parse(&comment.body)
         {
             commands.push(Command {
@@ -96,13 +96,14 @@ impl Rules<'_> {
             match decision {
                 Ok(mut decision) => {
                     if matches!(decision.action, Action::SignOff { .. }) {
-                        decision.accepted = ledger.state.history.outstanding.clone();
+                        decision.accepted = ledger.branch.history().outstanding;
                     }
-                    ledger.state.record(Event::Decided(decision));
+                    decision.marks = vec![Mark::of_name(&ledger.branch.name)];
+                    ledger.branch.record(Event::Decided(decision));
                 }
                 Err(why) => refusals.push(format!("ignored a command by {who}: {why}")),
             }
-            ledger.state.handled_comments.push(comment.id);
+            ledger.branch.handled_comments.push(comment.id);
         }
         refusals
     }
@@ -122,7 +123,7 @@ impl Rules<'_> {
         let (action, change, reason) = match command.verb.as_str() {
             "reset" => (Action::Reset, shown.unwrap_or_default(), rest),
             "dismiss" => (
-                find_dismissal(&ledger.state.history, word.trim_end_matches(':'))
+                find_dismissal(&ledger.branch.history(), word.trim_end_matches(':'))
                     .map_err(|error| error.message)?,
                 shown.unwrap_or_default(),
                 after_word,

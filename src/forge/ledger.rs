@@ -14,19 +14,20 @@ use sha2::Sha256;
 use super::fixes::Fixes;
 use crate::domain::{ChangeMark, Judged};
 use crate::error::{Context, Error, Result};
-use crate::gate::History;
+use crate::gate::{Case, LastReview, Review, State};
 use crate::store::Branch;
 
 pub const SUMMARY_MARKER: &str = "<!-- diff-review summary -->";
 const STATE_START: &str = "<!-- diff-review state ";
-const VERSION: u32 = 1;
+const VERSION: u32 = 3;
 /// GitHub's limit is 65,536 characters.
 const LONGEST_COMMENT: usize = 65_000;
 const LONGEST_STATE: usize = 45_000;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Ledger {
-    pub state: Branch,
+    #[serde(rename = "state")]
+    pub branch: Branch,
     /// The stored results that replay the last review.
     pub results: BTreeMap<String, Value>,
     /// The change that the comment is about, and so the one that a person's command is about.
@@ -109,11 +110,11 @@ impl Ledger {
         let savings: [fn(&mut Self); 7] = [
             |_| {},
             |it| it.results.clear(),
-            |it| drop_reproductions(&mut it.state.history),
+            |it| drop_reproductions(&mut it.branch.state),
             |it| it.fixes = Fixes::default(),
-            |it| shorten(&mut it.state.history, 160, usize::MAX),
-            |it| shorten(&mut it.state.history, 20, usize::MAX),
-            |it| shorten(&mut it.state.history, 20, 10),
+            |it| shorten(&mut it.branch.state, 160, usize::MAX),
+            |it| shorten(&mut it.branch.state, 20, usize::MAX),
+            |it| shorten(&mut it.branch.state, 20, 10),
         ];
         for save in savings {
             save(&mut self);
@@ -137,38 +138,55 @@ impl Ledger {
     }
 }
 
-fn lists_of_findings(history: &mut History) -> Vec<&mut Vec<Judged>> {
-    let mut lists = vec![&mut history.outstanding];
-    lists.extend(history.decisions.iter_mut().map(|it| &mut it.accepted));
-    for review in history.rounds.iter_mut().chain(&mut history.last) {
-        lists.extend([&mut review.findings, &mut review.fixed]);
-    }
-    lists
+fn reviews<'s>(
+    cases: &'s mut [Case],
+    last: &'s mut [LastReview],
+) -> impl Iterator<Item = &'s mut Review> {
+    let rounds = cases.iter_mut().flat_map(|case| &mut case.rounds);
+    rounds.chain(last.iter_mut().map(|last| &mut last.review))
 }
 
-fn drop_reproductions(history: &mut History) {
-    for finding in lists_of_findings(history).into_iter().flatten() {
+/// Keeps at most `most` findings in each list, and returns them all.
+fn findings(state: &mut State, most: usize) -> Vec<&mut Judged> {
+    let mut lists = vec![&mut state.cleared];
+    lists.extend(state.decisions.iter_mut().map(|it| &mut it.accepted));
+    for review in reviews(&mut state.cases, &mut state.last_reviews) {
+        lists.extend([&mut review.findings, &mut review.fixed]);
+    }
+    state.blockers.truncate(most);
+    let mut all: Vec<_> = state
+        .blockers
+        .iter_mut()
+        .map(|it| &mut it.finding)
+        .collect();
+    for list in lists {
+        list.truncate(most);
+        all.extend(list);
+    }
+    all
+}
+
+fn drop_reproductions(state: &mut State) {
+    for finding in findings(state, usize::MAX) {
         finding.reproduction = None;
     }
 }
 
 /// Keeps at most so many characters of prose, and so many findings in each list.
-fn shorten(history: &mut History, most_characters: usize, most_findings: usize) {
-    history.refutations.clear();
-    for review in history.rounds.iter_mut().chain(&mut history.last) {
+fn shorten(state: &mut State, most_characters: usize, most_findings: usize) {
+    state.refutations.clear();
+    state.cleared.clear();
+    for review in reviews(&mut state.cases, &mut state.last_reviews) {
         review.files.clear();
         review.findings.retain(|finding| finding.blocking);
     }
-    for list in lists_of_findings(history) {
-        list.truncate(most_findings);
-        for judged in list {
-            judged.challenge_reason = None;
-            let finding = &mut judged.finding;
-            finding.also.clear();
-            finding.evidence.truncate(2);
-            for prose in [&mut finding.breaks, &mut finding.trigger] {
-                *prose = crate::text::shorten(prose, most_characters).into_owned();
-            }
+    for judged in findings(state, most_findings) {
+        judged.challenge_reason = None;
+        let finding = &mut judged.finding;
+        finding.also.clear();
+        finding.evidence.truncate(2);
+        for prose in [&mut finding.breaks, &mut finding.trigger] {
+            *prose = crate::text::shorten(prose, most_characters).into_owned();
         }
     }
 }

@@ -123,7 +123,7 @@ fn post_on_request(
     };
     let (ledger, is_damaged, refusals) = posting.load()?;
     let bare_mark = ChangeMark::of_head(&head);
-    let mut report = match (&job, ledger.state.history.sign_off_for(&bare_mark)) {
+    let mut report = match (&job, ledger.branch.history().sign_off_for(&bare_mark)) {
         _ if is_damaged => Report::failure(damaged()),
         (Ok(job), _) => review::review(job, &Models::new(&settings.models)),
         (Err(_), Some(decision)) => Report {
@@ -212,15 +212,15 @@ impl Posting<'_> {
             .transpose()?;
         let is_damaged = matches!(stored, Some(None));
         let (mut ledger, mut held) = (stored.flatten().unwrap_or_default(), self.hold()?);
-        if held.state.jobs >= ledger.state.jobs {
-            ledger.state = held.state.clone();
+        if held.branch.jobs >= ledger.branch.jobs {
+            ledger.branch = held.branch.clone();
         }
         if is_damaged {
-            ledger.state.damaged_copy = Some("an earlier version of the summary comment".into());
+            ledger.branch.state.damage = Some("an earlier version of the summary comment".into());
         }
-        ledger.state.jobs = ledger.state.jobs.saturating_add(1);
+        ledger.branch.jobs = ledger.branch.jobs.saturating_add(1);
         let refusals = self.rules.apply(&comments, &mut ledger);
-        held.state = ledger.state.clone();
+        held.branch = ledger.branch.clone();
         held.save()?;
         self.store.results(true).import(&ledger.results)?;
         Ok((ledger, is_damaged, refusals))
@@ -234,13 +234,13 @@ impl Posting<'_> {
         code: Option<&Grounder>,
         report: &mut Report,
     ) -> Result<BTreeSet<String>> {
-        ledger.state = self.hold()?.state.clone();
+        ledger.branch = self.hold()?.branch.clone();
         // A command written during the review is about what the comment showed before it.
         let comments = self.rules.forge.comments()?;
         put_off(&comments, &mut ledger);
         let mut fixed = BTreeSet::new();
         if let Some(code) = code {
-            let can_close = is_complete(report, &ledger.state.history, &shown);
+            let can_close = is_complete(report, &ledger.branch.history(), &shown);
             if can_close {
                 ledger.fixes.note_fixed(report, code);
             }
@@ -253,7 +253,7 @@ impl Posting<'_> {
         if !report.cache_keys.is_empty() {
             ledger.results = self.store.results(true).export(&report.cache_keys);
         }
-        let ending = render::comment_ending(report, &ledger.state.history.decisions);
+        let ending = render::comment_ending(report, &ledger.branch.history().decisions);
         let body = ledger.into_comment(
             &render::markdown(report, Audience::Forge),
             &ending,

@@ -47,8 +47,8 @@ fn survived(challenge: Option<Challenge>, policy: &Policy) -> bool {
     }
 }
 
-/// A block outranks a failure, and a failure is never an approval.
-pub fn verdict(claims: &Claims) -> Verdict {
+/// The one place where a verdict is made. A block outranks a failure, and a failure is never an approval.
+pub fn verdict(claims: &Claims, is_handed_off: bool) -> Verdict {
     let has_blocker = claims.findings.iter().any(|finding| finding.blocking)
         || claims.criteria.iter().any(|criterion| criterion.blocking);
     let has_no_claim = claims.findings.is_empty() && claims.discarded.is_empty();
@@ -56,7 +56,9 @@ pub fn verdict(claims: &Claims) -> Verdict {
         .criteria
         .iter()
         .all(|criterion| criterion.status == Status::Met);
-    if has_blocker {
+    if is_handed_off {
+        Verdict::HandedOff
+    } else if has_blocker {
         Verdict::ChangesRequested
     } else if claims.has_failure {
         Verdict::NotReviewed

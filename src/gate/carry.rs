@@ -9,12 +9,15 @@ use crate::domain::{Challenge, ChangeMark, Finding, Judged};
 pub fn carry_over(claims: &mut Claims, earlier: &Earlier, change: &ChangeMark, policy: &Policy) {
     let is_same_change = earlier.checked_in == change.name() && policy.replays;
     for blocker in &earlier.blockers {
-        // A failed review, or part of a branch, can show that a blocker is there but not that it
-        // is fixed.
-        let can_clear = policy.counts_rounds && !claims.has_failure;
-        if claims.has_failure && !policy.blocks_despite_failure {
+        if blocker.is_refuted {
+            // The reviewer's stored opinion still has the claim.
+            let is_repeat =
+                |it: &Judged| it.id == blocker.recorded.id && it.title == blocker.recorded.title;
+            claims.findings.retain(|it| !is_repeat(it));
+        } else if claims.has_failure && !policy.blocks_despite_failure {
             warn_of(claims, blocker);
-        } else if can_clear || (policy.is_held_by_history && blocker.standing.is_some()) {
+        } else if !claims.has_failure || blocker.standing.is_some() || blocker.recorded.is_secret {
+            // A failed review can show that a blocker is there, but not that it is fixed.
             carry(claims, blocker, is_same_change, policy);
         }
     }
@@ -57,13 +60,14 @@ fn carry(claims: &mut Claims, blocker: &OpenBlocker, is_same_change: bool, polic
     let finding = match (claims.take_finding(present_id), &blocker.standing) {
         (Some(reported), _) => with_recorded_claim(reported.finding, recorded),
         (None, Some(standing)) => standing.clone(),
+        (None, None) if claims.has_failure => return,
         // The scan is exact, so a secret that it no longer finds is gone.
         (None, None) if recorded.is_secret => return claims.fixed.push(recorded.clone()),
         (None, None) => return claims.moved.push(recorded.clone()),
     };
     let is_replay = is_same_change && recorded.blocking && policy.fail_on.covers(finding.severity);
     let mut carried = Judged::from(finding);
-    carried.marks = recorded.marks.clone();
+    carried.origin = recorded.origin.clone();
     carried.reproduction = recorded.reproduction.clone();
     if is_replay && !claims.has_failure {
         carried.carried_from = recorded.carried_from.clone();

@@ -1,8 +1,10 @@
 //! All that is said about one change. The gate's steps sort it into what stands and what does not.
 
+use serde::{Deserialize, Serialize};
+
 use crate::domain::{Criterion, Discarded, FileStatus, Judged};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Claims {
     pub findings: Vec<Judged>,
     pub criteria: Vec<Criterion>,
@@ -10,18 +12,27 @@ pub struct Claims {
     /// What the reviewers say that they verified.
     pub checked: Vec<String>,
     /// Earlier blockers whose quoted code has changed. A challenge says whether each still holds.
+    #[serde(skip)]
     pub moved: Vec<Judged>,
     /// Earlier blockers that this change cleared.
     pub fixed: Vec<Judged>,
     pub files: Vec<FileStatus>,
     /// The change has a file that a model can read.
+    #[serde(skip)]
     pub has_reviewable_files: bool,
     /// Some part of the review failed.
+    #[serde(skip)]
     pub has_failure: bool,
     pub warnings: Vec<String>,
 }
 
 impl Claims {
+    /// Worst first.
+    pub(super) fn sort(&mut self) {
+        self.findings
+            .sort_by_key(|it| (it.severity, it.file.clone(), it.line));
+    }
+
     /// Removes the finding with this id, and returns it.
     pub(super) fn take_finding(&mut self, id: &str) -> Option<Judged> {
         let position = self.findings.iter().position(|finding| finding.id == id)?;

@@ -1,4 +1,4 @@
-//! The gate's three moments: before a review, before the challenges, and after them.
+//! The gate's steps, in the order in which a review takes them.
 
 use super::blocking::{mark_blocking, verdict};
 use super::carry::{carry_over, join_repeats, warn_of_dropped_criteria};
@@ -10,14 +10,26 @@ use super::history::{History, Review};
 use super::human::HumanDecision;
 use super::policy::Policy;
 use super::rounds;
-use super::rulings::{Rulings, apply_rulings};
-use crate::domain::{ChangeMark, Verdict, extend_distinct};
+use super::rulings::{Challenged, apply_rulings};
+use crate::domain::{ChangeMark, Mark, Verdict, extend_distinct};
 
 /// A verdict that needs no model.
 pub enum Settled<'a> {
     SignedOff(&'a HumanDecision),
     /// Holds the review that spent the last round.
     HandedOff(&'a Review),
+}
+
+/// One review's claims, once it is known which of them block.
+pub struct Judgement {
+    pub change: ChangeMark,
+    pub claims: Claims,
+    /// What is to be remembered about refutations.
+    pub refutations: Vec<Event>,
+    /// The newest commit, which answers for the criteria.
+    pub tip: Mark,
+    /// The same for all the refs of one push.
+    pub push: Option<String>,
 }
 
 pub struct Decision {
@@ -46,55 +58,49 @@ pub fn settled<'a>(
 }
 
 /// Before the challenges: earlier blockers join the reviewers' claims, and dismissed ones go.
-pub fn weigh(
-    mut claims: Claims,
-    earlier: &Earlier,
-    change: &ChangeMark,
-    policy: &Policy,
-) -> Claims {
-    warn_of_dropped_criteria(&mut claims, &earlier.unmet, policy);
-    carry_over(&mut claims, earlier, change, policy);
-    apply_dismissals(&mut claims, earlier);
-    claims
+pub fn weigh(claims: &mut Claims, earlier: &Earlier, change: &ChangeMark, policy: &Policy) {
+    warn_of_dropped_criteria(claims, &earlier.unmet, policy);
+    carry_over(claims, earlier, change, policy);
+    apply_dismissals(claims, earlier);
 }
 
-/// After the challenges: the verdict, and the events to record.
-pub fn decide(history: &History, rulings: Rulings, policy: &Policy) -> Decision {
-    let Rulings {
-        change,
-        mut claims,
-        earlier,
-        challenged,
-        writers,
-        tip,
-    } = rulings;
-    let mut events = apply_rulings(&mut claims, challenged);
+/// After the challenges: which claims stand, and which block. Returns the refutations to remember.
+pub fn judge(
+    claims: &mut Claims,
+    challenged: Vec<Challenged>,
+    earlier: &Earlier,
+    policy: &Policy,
+) -> Vec<Event> {
+    let refutations = apply_rulings(claims, challenged);
     // A blocker that has moved may have moved onto dismissed code.
-    apply_dismissals(&mut claims, &earlier);
-    join_repeats(&mut claims, &earlier.blockers);
-    mark_blocking(&mut claims, &earlier, policy);
-    claims
-        .findings
-        .sort_by_key(|finding| (finding.severity, finding.file.clone(), finding.line));
-    let mut verdict = verdict(&claims);
+    apply_dismissals(claims, earlier);
+    join_repeats(claims, &earlier.blockers);
+    mark_blocking(claims, earlier, policy);
+    claims.sort();
+    refutations
+}
 
-    for finding in &mut claims.findings {
-        if finding.blocking {
-            let marks = writers.get(&finding.id).unwrap_or(&tip);
-            extend_distinct(&mut finding.marks, marks.clone());
-        }
-    }
-    let review = record_of(change, verdict, &claims, tip);
+/// Last: the round, the verdict, and the events to record.
+pub fn decide(
+    history: &History,
+    earlier: &Earlier,
+    judged: Judgement,
+    policy: &Policy,
+) -> Decision {
+    let review = record_of(&judged);
+    let claims = judged.claims;
+    let mut events = judged.refutations;
     let mut round = 0;
-    if policy.counts_rounds && verdict != Verdict::NothingToReview {
+    let mut is_handed_off = false;
+    // Work that was reverted has nothing left to review, and that closes its case.
+    let is_idle = review.verdict == Verdict::NothingToReview && claims.fixed.is_empty();
+    if policy.counts_rounds && !is_idle {
         let count = rounds::count(history, review, &earlier.blockers, policy);
         if policy.spends_rounds {
             round = count.round;
         }
+        is_handed_off = count.is_handed_off;
         events.extend(count.events);
-        if count.is_handed_off {
-            verdict = Verdict::HandedOff;
-        }
     } else if policy.is_held_by_history && review.blocks() {
         events = vec![
             rounds::leave_open(history, &review),
@@ -107,35 +113,36 @@ pub fn decide(history: &History, rulings: Rulings, policy: &Policy) -> Decision 
         events.clear();
     }
     Decision {
-        verdict,
+        verdict: verdict(&claims, is_handed_off),
         round,
         claims,
         events,
     }
 }
 
-fn record_of(change: ChangeMark, verdict: Verdict, claims: &Claims, tip: Vec<String>) -> Review {
+fn record_of(judged: &Judgement) -> Review {
+    let claims = &judged.claims;
     let mut marks = Vec::new();
     for finding in claims.findings.iter().filter(|finding| finding.blocking) {
-        extend_distinct(&mut marks, finding.marks.clone());
+        extend_distinct(&mut marks, finding.origin.marks.clone());
     }
     if claims.criteria.iter().any(|criterion| criterion.blocking) {
-        extend_distinct(&mut marks, tip);
+        extend_distinct(&mut marks, [judged.tip.clone()]);
     }
     // Only a hand-off shows the files again.
-    let files = if verdict == Verdict::ChangesRequested {
-        claims.files.clone()
-    } else {
-        Vec::new()
-    };
+    let mut files = Vec::new();
+    if !marks.is_empty() {
+        files = claims.files.clone();
+    }
     Review {
-        change,
-        verdict,
+        change: judged.change.clone(),
+        verdict: verdict(claims, false),
         is_complete: !claims.has_failure,
         findings: claims.findings.clone(),
         fixed: claims.fixed.clone(),
         criteria: claims.criteria.clone(),
         files,
         marks,
+        push: judged.push.clone(),
     }
 }

@@ -23,6 +23,8 @@ pub struct OpenBlocker {
     pub recorded: Judged,
     /// The finding at its present place, or `None` when its quoted code has changed.
     pub standing: Option<Finding>,
+    /// A refutation of it counts in the present code.
+    pub is_refuted: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -1,4 +1,4 @@
-//! What can happen. `memory` says what each event does to the rules.
+//! What can happen. `state` says what each event does to the rules.
 
 use serde::{Deserialize, Serialize};
 
@@ -13,9 +13,11 @@ use crate::domain::{Judged, Share, Usage, Verdict};
 pub enum Event {
     Reviewed(Review),
     RoundSpent(Review),
+    /// Another ref of the same push has spent the round. Holds the name of this one's change.
+    RoundShared(String),
     CycleClosed,
     LeftOpen(LeftOpen),
-    /// The code of a blocker that was fixed elsewhere is in this work.
+    /// Only in format version 2: the code of a blocker that was fixed elsewhere is in this work.
     Reopened(Judged),
     Refuted(Refutation),
     /// Holds the finding's id.
@@ -35,8 +37,9 @@ pub enum Event {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LeftOpen {
     pub blockers: Vec<Judged>,
-    /// Those that are no longer open because their code has changed.
-    pub changed: Vec<Judged>,
+    /// Those that were fixed or refuted.
+    #[serde(rename = "changed")]
+    pub cleared: Vec<Judged>,
     /// The change that all the open ones have been checked against, or nothing.
     pub checked_in: String,
     pub unmet: Vec<String>,

@@ -54,7 +54,7 @@ struct Checkout {
     branches: [Vec<Commit>; BRANCHES],
     renames: u32,
     fetched: BTreeSet<u32>,
-    memory: Memory,
+    state: State,
     /// The model's view: bugs that blocked and that nothing has fixed, and bugs that were decided.
     open: BTreeSet<u32>,
     decided: BTreeSet<u32>,
@@ -69,8 +69,8 @@ struct World {
     last_id: u32,
 }
 
-fn mark(family: u32) -> String {
-    format!("p:{family}")
+fn mark(family: u32) -> Mark {
+    Mark::of_commit(&format!("p:{family}"), None)
 }
 
 fn bugs_in(commits: &[Commit]) -> BTreeSet<u32> {
@@ -113,7 +113,7 @@ impl Checkout {
 
     fn decide(&mut self, branch: usize, signs_off: bool) {
         let work = self.work(branch);
-        let mut blockers = self.memory.history_for(&work).outstanding;
+        let mut blockers = self.state.history_for(&work).outstanding;
         let present = bugs_in(&self.branches[branch]);
         blockers.retain(|blocker| present.contains(&bug_of(blocker)));
         let Some(first) = blockers.first().cloned() else {
@@ -135,7 +135,7 @@ impl Checkout {
             self.open.remove(&bug_of(finding));
         }
         self.tries.clear();
-        self.memory.apply(&work, Event::Decided(decision));
+        self.state.apply(&work, Event::Decided(decision));
     }
 
     /// Whether the hook lets the branch through to a ref that has `there`, with `on_error: warn`.
@@ -147,13 +147,13 @@ impl Checkout {
         let work = self.work(branch);
         let policy = Policy::new(Occasion::Push, !is_tag, RULES);
         let change = change_of(&self.branches[branch]);
-        let history = self.memory.history_for(&work);
+        let history = self.state.history_for(&work);
         assert!(history.rounds.len() <= 2, "a third round");
         if own.is_empty() {
             return true;
         }
         if settled(&history, &ChangeMark::of_head(&change), false, &policy).is_some() {
-            let was_blocked = |mark: &String| self.memory.marks().any(|known| known == mark);
+            let was_blocked = |mark: &Mark| self.state.marks().any(|known| known == mark);
             assert!(
                 work.marks.iter().any(was_blocked),
                 "stopped for fetched code"
@@ -174,7 +174,7 @@ impl Checkout {
             stands: &|finding| present.contains(&bug_of(finding)),
             writer: &|finding| vec![mark(bug_of(finding))],
         };
-        let decision = play(&mut self.memory, scene, policy);
+        let decision = play(&mut self.state, scene, policy);
         let passes = decision.verdict <= Verdict::NotReviewed;
         assert!(
             !passes || self.open.is_disjoint(&own_bugs),

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::earlier::Refutation;
 use super::human::{Action, HumanDecision};
-use crate::domain::{ChangeMark, Criterion, FileStatus, Judged, Verdict, extend_distinct};
+use crate::domain::{ChangeMark, Criterion, FileStatus, Judged, Mark, Verdict, extend_distinct};
 
 pub const ROUNDS: usize = 2;
 
@@ -21,7 +21,9 @@ pub struct Review {
     pub files: Vec<FileStatus>,
     /// Of the commits that it blocked.
     #[serde(default)]
-    pub marks: Vec<String>,
+    pub marks: Vec<Mark>,
+    /// The same for all the refs of one push.
+    pub push: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -36,6 +38,9 @@ pub struct History {
     pub outstanding_in: String,
     /// The criteria that blocked and have not been met since.
     pub unmet: Vec<String>,
+    /// All of the repository's, since each is open wherever its code is.
+    #[serde(skip)]
+    pub cleared: Vec<Judged>,
     pub refutations: Vec<Refutation>,
     /// All of the repository's, since a decision holds wherever its code is.
     pub decisions: Vec<HumanDecision>,
@@ -109,6 +114,23 @@ impl History {
             }
             Some(_) => Err(UnknownId::Ambiguous { id, matching }),
         }
+    }
+
+    /// The action that takes back the one dismissal whose id starts with `id`.
+    pub fn undoing_of(&self, id: &str) -> Option<Action> {
+        let id = id.trim().to_lowercase();
+        let criteria = self.last.iter().flat_map(|review| &review.criteria);
+        let is_meant = |action: &&Action| match action {
+            Action::DismissFinding(finding) => !id.is_empty() && finding.id.starts_with(&id),
+            Action::DismissCriterion(text) => criteria
+                .clone()
+                .any(|it| it.text == *text && it.id.to_lowercase() == id),
+            _ => false,
+        };
+        let mut meant = self.decisions.iter().map(|it| &it.action).filter(is_meant);
+        let newest = meant.next_back()?;
+        let is_only_one = meant.all(|other| other.dismisses_same_as(newest));
+        is_only_one.then(|| Action::Undo(Box::new(newest.clone())))
     }
 
     /// The ids of the other findings that were shown on the same code.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::{ChangeMark, Judged};
+use crate::domain::{ChangeMark, Judged, Mark};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -12,8 +12,30 @@ pub enum Action {
     },
     DismissFinding(Box<Judged>),
     DismissCriterion(String),
+    /// Holds the dismissal that is taken back.
+    Undo(Box<Action>),
     #[default]
     Reset,
+}
+
+impl Action {
+    pub(super) fn dismisses_same_as(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::DismissFinding(one), Self::DismissFinding(other)) => one.id == other.id,
+            (Self::DismissCriterion(one), Self::DismissCriterion(other)) => one == other,
+            _ => false,
+        }
+    }
+
+    /// The finding's id or the criterion's text.
+    pub fn target(&self) -> Option<&str> {
+        match self {
+            Self::DismissFinding(finding) => Some(&finding.id),
+            Self::DismissCriterion(text) => Some(text),
+            Self::Undo(undone) => undone.target(),
+            Self::SignOff { .. } | Self::Reset => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -33,7 +55,7 @@ pub struct HumanDecision {
     pub branch: String,
     /// Of the work that it was made on.
     #[serde(default)]
-    pub marks: Vec<String>,
+    pub marks: Vec<Mark>,
 }
 
 impl HumanDecision {
@@ -42,7 +64,7 @@ impl HumanDecision {
         match &self.action {
             Action::DismissFinding(finding) => vec![finding],
             Action::SignOff { .. } => self.accepted.iter().collect(),
-            Action::DismissCriterion(_) | Action::Reset => Vec::new(),
+            Action::DismissCriterion(_) | Action::Undo(_) | Action::Reset => Vec::new(),
         }
     }
 
@@ -58,6 +80,10 @@ impl HumanDecision {
         let what = match &self.action {
             Action::SignOff { .. } => "signed off".to_owned(),
             Action::Reset => "reset".to_owned(),
+            Action::Undo(undone) => format!(
+                "took back the dismissal of {}",
+                undone.target().unwrap_or_default()
+            ),
             Action::DismissFinding(finding) => {
                 format!(
                     "dismissed {} ({}:{})",

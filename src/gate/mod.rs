@@ -1,7 +1,7 @@
 //! Every rule about what blocks, about rounds and about a person's decisions. No I/O happens here.
 //!
 //! Start at [`decide`]. Its steps are in `carry`, `dismiss`, `rulings`, `blocking` and `rounds`.
-//! `memory` holds what lasts between reviews, and `work` says which of it concerns one.
+//! `state` holds what lasts between reviews, and `work` says which of it concerns one.
 
 mod blocking;
 mod carry;
@@ -14,21 +14,23 @@ mod event;
 mod histories;
 mod history;
 mod human;
-mod memory;
 mod policy;
 mod rounds;
 mod rulings;
+mod state;
 #[cfg(test)]
 mod tests;
 mod work;
 
+pub use blocking::verdict;
 pub use claims::Claims;
-pub use decide::{Decision, Settled, decide, settled, weigh};
+pub use decide::{Decision, Judgement, Settled, decide, judge, settled, weigh};
+pub use dismiss::apply_later_decision;
 pub use earlier::{Dismissal, Earlier, OpenBlocker, Refutation};
 pub use event::{Bill, Event, Import, LeftOpen};
 pub use history::{History, Review};
 pub use human::{Action, HumanDecision};
-pub use memory::Memory;
 pub use policy::{Occasion, Policy, Rules};
-pub use rulings::{Challenged, Rulings, Subject, subjects};
-pub use work::{Work, name_mark};
+pub use rulings::{Challenged, Subject, subjects};
+pub use state::{Case, LastReview, State};
+pub use work::Work;

@@ -59,10 +59,8 @@ pub struct Policy {
     pub is_held_by_history: bool,
     /// An open blocker blocks even when the review fails. Otherwise the failure stops the run.
     pub blocks_despite_failure: bool,
-    /// Other people's commits, and those that the ref already has, are left out.
-    pub answers_for_own_work: bool,
-    /// What has been reviewed is not sent again.
-    pub sends_only_news: bool,
+    /// The hook takes every commit as yours.
+    pub takes_whole_branch: bool,
     pub keeps_state: bool,
 }
 
@@ -88,8 +86,7 @@ impl Policy {
             is_held_by_history: is_whole_branch || is_push,
             blocks_despite_failure: is_push || rules.on_error == Strictness::Warn,
             // Only the whole branch can show that it meets the criteria.
-            answers_for_own_work: !criteria_count && !rules.hook_takes_branch,
-            sends_only_news: is_push && !rules.no_cache,
+            takes_whole_branch: criteria_count || rules.hook_takes_branch,
             keeps_state,
         }
     }

@@ -27,8 +27,14 @@ pub fn count(
     let was_counted = history.counted.iter().any(|it| it == review.change.name());
     let is_new = !is_current && !was_counted;
     let spends_round = policy.spends_rounds && is_new && deserves_round(&review);
+    // Stacked branches in one push are one try.
+    let is_same_push = review.push.is_some()
+        && history
+            .rounds
+            .last()
+            .is_some_and(|it| it.push == review.push);
     let is_next = match review.verdict {
-        Verdict::ChangesRequested => spends_round,
+        Verdict::ChangesRequested => spends_round && !is_same_push,
         _ => !is_current,
     };
     let round = (history.rounds.len() + usize::from(is_next)).clamp(1, ROUNDS);
@@ -37,7 +43,9 @@ pub fn count(
     let unmet = unmet_criteria(history, &review);
     let mut is_handed_off = history.hand_off().is_some();
     let mut events = Vec::new();
-    if spends_round && !is_handed_off {
+    if spends_round && is_same_push {
+        events.push(Event::RoundShared(review.change.name().to_owned()));
+    } else if spends_round && !is_handed_off {
         is_handed_off = round == ROUNDS;
         if is_handed_off {
             review.verdict = Verdict::HandedOff;
@@ -52,7 +60,7 @@ pub fn count(
     let was_clear = history.outstanding.is_empty() && history.unmet.is_empty();
     if !was_clear || !blockers.is_empty() || !unmet.is_empty() {
         events.push(Event::LeftOpen(LeftOpen {
-            changed: changed_blockers(examined, &blockers),
+            cleared: cleared_blockers(&review, examined, &blockers),
             blockers,
             checked_in: checked_in(history, &review),
             unmet,
@@ -70,7 +78,7 @@ pub fn count(
 pub fn leave_open(history: &History, review: &Review) -> Event {
     Event::LeftOpen(LeftOpen {
         blockers: open_blockers(history, review, &[]),
-        changed: Vec::new(),
+        cleared: Vec::new(),
         checked_in: String::new(),
         unmet: history.unmet.clone(),
     })
@@ -89,7 +97,8 @@ fn deserves_round(review: &Review) -> bool {
 }
 
 fn stays_open(finding: &Judged) -> bool {
-    finding.blocking || (finding.carried_from.is_some() && !finding.is_secret)
+    let is_out = finding.is_already_out && finding.has_blocked();
+    finding.blocking || is_out || (finding.carried_from.is_some() && !finding.is_secret)
 }
 
 /// Only a complete review that knew of a blocker can clear it.
@@ -114,14 +123,17 @@ fn open_blockers(history: &History, review: &Review, examined: &[OpenBlocker]) -
     open
 }
 
-fn changed_blockers(examined: &[OpenBlocker], open: &[Judged]) -> Vec<Judged> {
-    let mut changed = Vec::new();
-    for OpenBlocker { recorded, standing } in examined {
-        if standing.is_none() && open.iter().all(|it| it.id != recorded.id) {
-            changed.push(recorded.clone());
+fn cleared_blockers(review: &Review, examined: &[OpenBlocker], open: &[Judged]) -> Vec<Judged> {
+    // These have the claim as it was refuted, with any other wordings.
+    let mut cleared = review.fixed.clone();
+    for blocker in examined {
+        let is_gone = blocker.standing.is_none() || blocker.is_refuted;
+        let mut listed = open.iter().chain(&cleared);
+        if is_gone && listed.all(|it| it.id != blocker.recorded.id) {
+            cleared.push(blocker.recorded.clone());
         }
     }
-    changed
+    cleared
 }
 
 /// The change that all the open blockers have been checked against, if there is one.
@@ -150,7 +162,8 @@ fn unmet_criteria(history: &History, review: &Review) -> Vec<String> {
 /// A blocker that only `--fail-on never` let through keeps the cycle open.
 fn closes_cycle(review: &Review, unmet: &[String]) -> bool {
     let was_waved_through = review.findings.iter().any(|finding| {
-        finding.severity == Severity::Blocker && finding.challenge != Some(Challenge::Unsure)
+        let is_sure = finding.challenge != Some(Challenge::Unsure);
+        finding.severity == Severity::Blocker && is_sure && !finding.is_already_out
     });
     let has_unmet = review
         .criteria

@@ -1,14 +1,12 @@
 //! Which claims are challenged, and what each ruling does.
 
-use std::collections::BTreeMap;
-
 use super::claims::Claims;
 use super::earlier::{Earlier, Refutation};
 use super::event::Event;
 use super::policy::Policy;
 use crate::domain::{
-    Answer, Challenge, ChangeMark, Criterion, DiscardCause, Discarded, Finding, Judged, Ruling,
-    Severity, Status,
+    Answer, Challenge, Criterion, DiscardCause, Discarded, Finding, Judged, Ruling, Severity,
+    Status,
 };
 
 #[derive(Clone, Debug)]
@@ -25,23 +23,12 @@ pub struct Challenged {
     pub subject: Subject,
     /// A digest of what it claims.
     pub claim: String,
+    /// An earlier refutation of it counted in the present code.
+    pub was_refuted: bool,
     /// `None` when the challenge failed.
     pub ruling: Option<Ruling>,
     /// For a moved blocker: the same claim at the code that the challenger quoted.
     pub new_place: Option<Finding>,
-}
-
-/// All that the gate needs to know about one review.
-#[derive(Clone, Debug, Default)]
-pub struct Rulings {
-    pub change: ChangeMark,
-    pub claims: Claims,
-    pub earlier: Earlier,
-    pub challenged: Vec<Challenged>,
-    /// By a finding's id: the marks of the commit that wrote its code.
-    pub writers: BTreeMap<String, Vec<String>>,
-    /// The marks of the newest commit, which answers for the criteria.
-    pub tip: Vec<String>,
 }
 
 impl Subject {
@@ -81,13 +68,20 @@ pub fn apply_rulings(claims: &mut Claims, challenged: Vec<Challenged>) -> Vec<Ev
     for Challenged {
         subject,
         claim,
+        was_refuted,
         ruling,
         new_place,
     } in challenged
     {
         match subject {
             Subject::Finding(finding) => {
-                events.extend(settle_finding(claims, &finding.id, claim, ruling))
+                let event = settle_finding(claims, &finding.id, claim, ruling);
+                // A refutation of other code stays, since it says where the fault is not open.
+                let is_news = |event: &Event| match event {
+                    Event::Refuted(_) => !was_refuted,
+                    _ => was_refuted,
+                };
+                events.extend(event.filter(is_news));
             }
             Subject::Moved(blocker) => settle_moved(claims, blocker, ruling, new_place),
             Subject::Criterion(criterion) => settle_criterion(claims, &criterion.id, ruling),

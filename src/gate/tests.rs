@@ -25,6 +25,7 @@ pub(super) fn finding(file: &str, severity: Severity) -> Finding {
         quote: "bug()".into(),
         side: Side::New,
         copies: 1,
+        neighbours: Vec::new(),
     };
     Finding {
         id: file.into(),
@@ -52,11 +53,11 @@ pub(super) struct Scene<'a> {
     /// What each challenge answers, or `None` when it fails.
     pub answer: Option<Answer>,
     pub stands: &'a dyn Fn(&Finding) -> bool,
-    pub writer: &'a dyn Fn(&Finding) -> Vec<String>,
+    pub writer: &'a dyn Fn(&Finding) -> Vec<Mark>,
 }
 
-pub(super) fn play(memory: &mut Memory, scene: Scene, policy: Policy) -> Decision {
-    let history = memory.history_for(scene.work);
+pub(super) fn play(state: &mut State, scene: Scene, policy: Policy) -> Decision {
+    let history = state.history_for(scene.work);
     let mut earlier = Earlier {
         checked_in: history.outstanding_in.clone(),
         ..Earlier::default()
@@ -65,6 +66,7 @@ pub(super) fn play(memory: &mut Memory, scene: Scene, policy: Policy) -> Decisio
         earlier.blockers.push(OpenBlocker {
             recorded: recorded.clone(),
             standing: Some(recorded.finding.clone()).filter(scene.stands),
+            is_refuted: false,
         });
     }
     for finding in history.decisions.iter().flat_map(HumanDecision::findings) {
@@ -79,7 +81,7 @@ pub(super) fn play(memory: &mut Memory, scene: Scene, policy: Policy) -> Decisio
         trees: scene.change.into(),
         head: scene.change.into(),
     };
-    let claims = Claims {
+    let mut claims = Claims {
         has_failure: scene.found.is_none(),
         findings: scene
             .found
@@ -91,7 +93,7 @@ pub(super) fn play(memory: &mut Memory, scene: Scene, policy: Policy) -> Decisio
         has_reviewable_files: true,
         ..Claims::default()
     };
-    let mut claims = weigh(claims, &earlier, &change, &policy);
+    weigh(&mut claims, &earlier, &change, &policy);
     let ruling = scene.answer.map(|answer| Ruling {
         lowered_to: None,
         reproduction: None,
@@ -103,34 +105,35 @@ pub(super) fn play(memory: &mut Memory, scene: Scene, policy: Policy) -> Decisio
     let challenge = |subject| Challenged {
         subject,
         claim: String::new(),
+        was_refuted: false,
         ruling: ruling.clone(),
         new_place: None,
     };
     let subjects = subjects(&claims, &earlier, &policy);
     let challenged: Vec<_> = subjects.into_iter().map(challenge).collect();
     claims.has_failure |= scene.answer.is_none() && !challenged.is_empty();
-    let writers = claims
-        .findings
-        .iter()
-        .map(|it| (it.id.clone(), (scene.writer)(it)));
-    let rulings = Rulings {
+    let refutations = judge(&mut claims, challenged, &earlier, &policy);
+    for finding in claims.findings.iter_mut().filter(|it| it.blocking) {
+        let marks = (scene.writer)(finding);
+        extend_distinct(&mut finding.origin.marks, marks);
+    }
+    let judgement = Judgement {
         change,
-        writers: writers.collect(),
-        tip: Vec::new(),
         claims,
-        earlier,
-        challenged,
+        refutations,
+        tip: Mark::of_name("tip"),
+        push: None,
     };
-    let decision = decide(&history, rulings, &policy);
+    let decision = decide(&history, &earlier, judgement, &policy);
     for event in decision.events.clone() {
-        memory.apply(scene.work, event);
+        state.apply(scene.work, event);
     }
     decision
 }
 
 /// One review by hand, on one branch, in which all earlier code stands.
 fn review(
-    memory: &mut Memory,
+    state: &mut State,
     change: &str,
     found: Vec<Finding>,
     answer: Option<Answer>,
@@ -142,9 +145,9 @@ fn review(
         found: Some(found),
         answer,
         stands: &|_| true,
-        writer: &|_| vec![name_mark("topic")],
+        writer: &|_| vec![Mark::of_name("topic")],
     };
-    play(memory, scene, Policy::new(Occasion::ByHand, true, rules))
+    play(state, scene, Policy::new(Occasion::ByHand, true, rules))
 }
 
 #[test]
@@ -171,7 +174,7 @@ fn a_blocker_blocks_only_as_its_challenge_and_the_settings_say() {
         (Some(Answer::Confirmed), never, Verdict::Commented),
     ] {
         let found = vec![finding("a", Severity::Blocker)];
-        let decision = review(&mut Memory::default(), "1", found, answer, rules);
+        let decision = review(&mut State::default(), "1", found, answer, rules);
         assert_eq!(decision.verdict, expected, "{answer:?} under {rules:?}");
     }
 }
@@ -182,15 +185,15 @@ fn an_open_blocker_is_cleared_by_a_refutation_and_not_by_silence_or_doubt() {
         (Answer::Unsure, Verdict::HandedOff),
         (Answer::Refuted, Verdict::Approved),
     ] {
-        let mut memory = Memory::default();
+        let mut state = State::default();
         review(
-            &mut memory,
+            &mut state,
             "1",
             vec![finding("a", Severity::Blocker)],
             Some(Answer::Confirmed),
             RULES,
         );
-        let second = review(&mut memory, "2", Vec::new(), Some(answer), RULES);
+        let second = review(&mut state, "2", Vec::new(), Some(answer), RULES);
         assert_eq!((second.verdict, second.round), (expected, 2));
     }
 }
@@ -198,17 +201,17 @@ fn an_open_blocker_is_cleared_by_a_refutation_and_not_by_silence_or_doubt() {
 #[test]
 fn importing_a_clean_branch_keeps_the_rounds_of_one_with_the_same_commits() {
     let work = Work::named("topic");
-    let mut memory = Memory::default();
+    let mut state = State::default();
     for change in ["1", "2"] {
         let found = vec![finding("a", Severity::Blocker)];
-        review(&mut memory, change, found, Some(Answer::Confirmed), RULES);
+        review(&mut state, change, found, Some(Answer::Confirmed), RULES);
     }
     let clean = Import {
         source: "copy".into(),
         history: History::default(),
     };
-    memory.apply(&work, Event::Imported(clean));
-    let history = memory.history_for(&work);
+    state.apply(&work, Event::Imported(clean));
+    let history = state.history_for(&work);
     assert_eq!((history.rounds.len(), history.outstanding.len()), (2, 1));
 }
 
@@ -220,12 +223,12 @@ proptest! {
         steps in prop::collection::vec((0..6u8, 0..4u8, 0..4usize), 1..12),
     ) {
         let answers = [Some(Answer::Confirmed), Some(Answer::Refuted), Some(Answer::Unsure), None];
-        let mut memory = Memory::default();
+        let mut state = State::default();
         for (change, bugs, answer) in steps {
             let found = (0..bugs).map(|bug| finding(&bug.to_string(), Severity::Blocker)).collect();
-            let spent_before = memory.history_for(&Work::named("topic")).rounds.len();
-            let decision = review(&mut memory, &change.to_string(), found, answers[answer], RULES);
-            let history = memory.history_for(&Work::named("topic"));
+            let spent_before = state.history_for(&Work::named("topic")).rounds.len();
+            let decision = review(&mut state, &change.to_string(), found, answers[answer], RULES);
+            let history = state.history_for(&Work::named("topic"));
             let passes = decision.verdict < Verdict::NotReviewed;
             prop_assert!(history.rounds.len() <= 2 && history.rounds.len() <= spent_before + 1);
             prop_assert!(!(passes && decision.claims.has_failure));

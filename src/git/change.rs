@@ -3,10 +3,12 @@
 use git2::Oid;
 
 use super::attributes::Attributes;
+use super::entry::Mode;
 use super::file_change::FileChange;
 use super::loader::{ChangeRules, Loader};
 use super::range::Range;
 use super::repo::Repo;
+use super::skip::Skip;
 use super::snapshot::Snapshot;
 use super::{renames, tree_diff};
 use crate::error::Result;
@@ -15,7 +17,7 @@ use crate::{digest, parallel};
 const RENAMES_NOT_COMPARED: &str = "too many files to compare for renames; \
     one that was moved and edited shows as deleted and added";
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct ChangeSet {
     /// In path order.
     pub files: Vec<FileChange>,
@@ -65,9 +67,17 @@ impl ChangeSet {
         let paths = deltas.iter().flat_map(tree_diff::Delta::paths);
         let attributes = Attributes::load(&Snapshot::of_commit(repo, range.rules)?, paths)?;
         let loader = Loader::new(repo, rules, attributes);
+        let own_paths = range.own_paths(repo)?;
+        let is_own = |path: &str| own_paths.as_ref().is_none_or(|own| own.contains(path));
         let files = parallel::map(&deltas, parallel::cores_for(deltas.len()), |delta| {
-            let is_wanted = wanted(&delta.path) || delta.old_path.as_deref().is_some_and(wanted);
-            loader.load(delta, is_wanted)
+            let left_out = if !delta.paths().any(is_own) {
+                Some(Skip::OtherPeoples)
+            } else if !delta.paths().any(wanted) {
+                Some(Skip::DiffTooLarge)
+            } else {
+                None
+            };
+            loader.load(delta, left_out)
         });
         let mut files: Vec<_> = files.into_iter().collect::<Result<_>>()?;
         if loader.is_over_limit() {
@@ -92,6 +102,34 @@ impl ChangeSet {
             warnings,
             old_tree,
         })
+    }
+
+    /// How the file at `path` has changed since `commit`. `None` if it has not, or is not to be shown.
+    pub fn file_since(
+        repo: &Repo,
+        range: &Range,
+        rules: &ChangeRules,
+        commit: Oid,
+        path: &str,
+    ) -> Result<Option<FileChange>> {
+        let file_in = |files: Snapshot| -> Result<_> {
+            Ok(files
+                .entry(path)?
+                .filter(|entry| entry.mode != Mode::Directory))
+        };
+        let delta = tree_diff::Delta {
+            path: path.to_owned(),
+            old_path: None,
+            is_copy: false,
+            old: file_in(Snapshot::of_commit(repo, Some(commit))?)?,
+            new: file_in(range.new_side(repo))?,
+        };
+        if delta.old == delta.new {
+            return Ok(None);
+        }
+        let attributes = Attributes::load(&Snapshot::of_commit(repo, range.rules)?, delta.paths())?;
+        let file = Loader::new(repo, rules, attributes).load(&delta, None)?;
+        Ok(file.skip.is_none().then_some(file))
     }
 
     pub fn reviewable(&self) -> impl Iterator<Item = &FileChange> {

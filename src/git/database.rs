@@ -70,7 +70,7 @@ impl Database {
         }
     }
 
-    /// Where made-up objects go. They are readable like the others, until the database is dropped.
+    /// Where a snapshot of uncommitted work goes. Its objects are readable like the others, until the database is dropped.
     pub fn scratch(&self) -> Result<&Scratch> {
         self.scratch
             .get_or_init(|| Scratch::new(self.format))
@@ -82,7 +82,7 @@ impl Database {
         self.scratch.get()?.as_ref().ok()
     }
 
-    /// A `git` that can read made-up objects too.
+    /// A `git` that can read that snapshot too.
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut git = self.git.command(arguments);
         if let Some(scratch) = self.scratch_in_use() {

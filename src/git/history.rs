@@ -1,4 +1,4 @@
-//! Commit messages, old files and blame. Only `eval` may use this; a review has no way to it.
+//! Commit messages, old files and blame. None of it reaches a model.
 
 use git2::Oid;
 

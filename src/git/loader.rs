@@ -72,7 +72,8 @@ impl<'a> Loader<'a> {
         self.loaded_bytes.load(Ordering::Relaxed) > self.rules.max_diff_bytes
     }
 
-    pub fn load(&self, delta: &Delta, is_wanted: bool) -> Result<FileChange> {
+    /// `left_out` is a reason to skip the file that does not lie in the file itself.
+    pub fn load(&self, delta: &Delta, left_out: Option<Skip>) -> Result<FileChange> {
         let mut file = FileChange {
             path: delta.path.clone(),
             old_path: delta.old_path.clone(),
@@ -81,12 +82,11 @@ impl<'a> Loader<'a> {
             new: delta.new,
             ..FileChange::default()
         };
-        file.skip = self.skip_by_path(&file);
-        if file.skip.is_none() && !is_wanted {
-            file.skip = Some(Skip::DiffTooLarge);
-        }
+        file.skip = self.skip_by_path(&file).or(left_out);
         let mut hunks_digest = None;
-        if !has_same_content(&file) && !self.is_over_limit() {
+        // Not even the secret scan reads other people's files.
+        let is_yours = left_out != Some(Skip::OtherPeoples);
+        if is_yours && !has_same_content(&file) && !self.is_over_limit() {
             hunks_digest = self.read_content(&mut file)?;
         }
         file.digest = file_digest(&file, hunks_digest);
@@ -252,7 +252,8 @@ impl<'a> Loader<'a> {
             "the diff is larger than the limit of {limit}; the largest files are {}",
             largest.join(", ")
         ))
-        .hint("Leave files out with `ignore`, review a smaller range, or raise `max_diff_bytes`.")
+        .hint("Leave files out with `ignore`, or raise `max_diff_bytes`. For a long-lived branch, name a \
+             nearer base with `base` or `git config branch.NAME.diffReviewBase REV`.")
         .kind(Kind::DiffTooLarge)
     }
 

@@ -10,9 +10,7 @@ use super::repo::Repo;
 use super::snapshot::Snapshot;
 use super::{renames, tree_diff};
 use crate::error::Result;
-use crate::redact::{self, Leak};
-
-const MOST_COMMITS: usize = 300;
+use crate::redact::{self, HeldSecrets, Leak};
 
 pub struct PassingLeak {
     pub commit: Oid,
@@ -21,32 +19,15 @@ pub struct PassingLeak {
 }
 
 impl Repo {
-    /// In the hook, from the push's own commits. Elsewhere only from commits that no remote has
-    /// yet, since for the others it is too late.
+    /// Only from the commits that are still to be pushed, since for the others it is too late.
     pub fn passing_leaks(&self, range: &Range, change: &ChangeSet) -> Result<Vec<PassingLeak>> {
-        let commits = match &range.pushed {
-            Some(pushed) => pushed.own.clone(),
-            None => self.commits_not_pushed(range)?,
-        };
-        // The diff of a single commit hides nothing.
-        if commits == range.head.as_slice() && range.uncommitted.is_none() {
-            return Ok(Vec::new());
-        }
-        let mut known: HashSet<_> = change
-            .files
-            .iter()
-            .flat_map(|file| &file.leaks)
-            .map(|leak| leak.fingerprint.clone())
-            .collect();
+        let leaks = change.files.iter().flat_map(|file| &file.leaks);
+        let mut known: HashSet<_> = leaks.map(|leak| leak.fingerprint.clone()).collect();
         let last = range.new_side(self);
         let mut found = Vec::new();
-        for commit in commits.into_iter().take(MOST_COMMITS) {
+        for commit in range.unpushed_commits(self)? {
             for passing in self.leaks_in_replaced_files(commit, &last)? {
-                if known.contains(&passing.leak.fingerprint) {
-                    continue;
-                }
-                if range.pushed.is_some() || !self.is_on_a_remote(commit) {
-                    known.insert(passing.leak.fingerprint.clone());
+                if known.insert(passing.leak.fingerprint.clone()) {
                     found.push(passing);
                 }
             }
@@ -58,24 +39,11 @@ impl Repo {
         Ok(found)
     }
 
-    fn commits_not_pushed(&self, range: &Range) -> Result<Vec<Oid>> {
-        let mut hidden = Vec::from_iter(range.base);
-        if let Some(branch) = &range.branch {
-            hidden.extend(self.tracking_copies(branch).iter().map(|copy| copy.tip));
-        }
-        self.commits_only_in(range.head.as_slice(), &hidden)
-    }
-
-    /// What `commit` adds to files that are otherwise in `last`. A merge adds nothing.
+    /// What `commit` adds to files that are otherwise in `last`. A merge adds what no parent had.
     fn leaks_in_replaced_files(&self, commit: Oid, last: &Snapshot) -> Result<Vec<PassingLeak>> {
-        let parents: Vec<_> =
-            self.read(|repo| Ok(repo.find_commit(commit)?.parent_ids().collect()))?;
-        let before = match parents[..] {
-            [] => None,
-            [parent] => Some(self.tree_of(parent)?),
-            _ => return Ok(Vec::new()),
-        };
-        let differences = tree_diff::compare(self, before, Some(self.tree_of(commit)?))?;
+        let parents = self.parents_of(commit)?;
+        let before = Snapshot::of_commit(self, parents.first().copied())?;
+        let differences = tree_diff::compare(self, before.tree, Some(self.tree_of(commit)?))?;
         let (deltas, _) = renames::detect(self.objects(), differences)?;
         let mut found = Vec::new();
         for delta in deltas {
@@ -86,11 +54,25 @@ impl Repo {
             else {
                 continue;
             };
-            for leak in redact::added_leaks(&delta.path, &old, &new) {
+            let mut leaks = redact::added_leaks(&delta.path, &old, &new);
+            for parent in parents.iter().skip(1) {
+                if !leaks.is_empty() {
+                    let merged_in = self.secrets_in(*parent, &delta.path)?;
+                    leaks.retain(|leak| !merged_in.contains(leak));
+                }
+            }
+            for leak in leaks {
                 let path = delta.path.clone();
                 found.push(PassingLeak { commit, path, leak });
             }
         }
         Ok(found)
+    }
+
+    pub fn secrets_in(&self, commit: Oid, path: &str) -> Result<HeldSecrets> {
+        let entry = Snapshot::of_commit(self, Some(commit))?.entry(path)?;
+        let mut held = HeldSecrets::default();
+        held.add_file(path, &self.small_text(entry)?.unwrap_or_default());
+        Ok(held)
     }
 }

@@ -1,16 +1,16 @@
-//! Turns the refs of a push into ranges. Only what was fetched, or is on the remote, may be a base.
+//! Turns the refs of a push into ranges: where each starts, and whose commits it holds.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::OnceLock;
 
-use git2::{Oid, Sort};
+use git2::Oid;
 
-use super::arrivals::Arrivals;
-use super::base::{Base, BaseSetting, ConfiguredBase, Fork};
+use super::base::{Base, BaseSetting, ConfiguredBase, Fork, PRIMARY_REMOTES};
+use super::commits::Commits;
 use super::pushed_ref::PushedRef;
 use super::range::{Pushed, Range};
 use super::remote::{Remote, RemoteDefault};
 use super::repo::Repo;
-use super::tracking_logs::Tips;
 use crate::error::Result;
 
 const NOT_FETCHED: &str =
@@ -23,136 +23,80 @@ pub type Update<'p> = (&'p PushedRef, Oid);
 pub struct Push<'r> {
     repo: &'r Repo,
     remote: &'r Remote,
-    tips: Tips,
     current_branch: Option<String>,
-    arrivals: Arrivals,
     default: RemoteDefault,
-    /// The default branch as each remote has it, where it was not only pushed there.
-    default_copies: Vec<Base>,
     /// The default branch of the repository, which a fork's remote may call otherwise.
     default_branch: Option<String>,
-    /// What each configured name stands for, and what to tell the user about it.
-    configured: BTreeMap<ConfiguredBase, (Vec<Base>, Option<String>)>,
+    /// The pushed commits and their ancestors that are on no remote-tracking ref.
+    unpublished: BTreeSet<Oid>,
+    /// You, as `Name <email>`.
+    author: OnceLock<Option<String>>,
 }
 
 impl<'r> Push<'r> {
-    pub fn read(repo: &'r Repo, remote: &'r Remote) -> Result<Self> {
-        let mut push = Self {
+    pub fn read(repo: &'r Repo, remote: &'r Remote, updates: &[Update]) -> Result<Self> {
+        Ok(Self {
             repo,
             remote,
-            tips: repo.branch_tips()?,
             current_branch: repo.current_branch(),
-            arrivals: Arrivals::default(),
             default: repo.remote_default(remote)?,
-            default_copies: Vec::new(),
             default_branch: repo.default_branch(),
-            configured: BTreeMap::new(),
-        };
-        let copies = match &push.default_branch {
-            Some(name) => repo.tracking_copies(name),
-            None => Vec::new(),
-        };
-        let mainline = push.mainline();
-        push.default_copies = push.published(copies, &mainline)?;
-        if let RemoteDefault::Known { copy, .. } = &push.default {
-            push.default_copies.push(copy.clone());
-        }
-        Ok(push)
+            unpublished: repo.unpublished(&heads_of(updates))?,
+            author: OnceLock::new(),
+        })
     }
 
-    /// Branches come first, each after its ancestors. Of the tags on one line only the last is kept.
-    pub fn in_review_order<'p>(&mut self, mut updates: Vec<Update<'p>>) -> Result<Vec<Update<'p>>> {
-        let heads: Vec<_> = updates.iter().map(|(_, head)| *head).collect();
-        let commits = self.repo.commits_only_in(&heads, &self.mainline())?;
-        // Asking about all commits at once spares each ref a replay of the reflogs.
-        self.unfetched(&commits)?;
-        let places: BTreeMap<_, _> = commits.iter().rev().zip(0_usize..).collect();
-        let carried = self.below_new_tags(&updates)?;
-        updates.retain(|(pushed, head)| !pushed.is_tag() || !carried.contains(head));
-        updates.sort_by_key(|(pushed, head)| (pushed.is_tag(), places.get(head)));
+    /// Branches come first, each after its ancestors, so that a stack's files are sent once.
+    /// Tags come newest first, so that one review covers the tags under it.
+    pub fn in_review_order<'p>(&self, mut updates: Vec<Update<'p>>) -> Result<Vec<Update<'p>>> {
+        let on_default = Vec::from_iter(self.remote_default().map(|it| it.tip));
+        let newest_first = self
+            .repo
+            .commits_only_in(&heads_of(&updates), &on_default)?;
+        let ages: BTreeMap<Oid, i64> = newest_first.into_iter().zip(0..).collect();
+        updates.sort_by_key(|(pushed, head)| {
+            let age = ages.get(head).copied().unwrap_or_default();
+            (pushed.is_tag(), if pushed.is_tag() { age } else { -age })
+        });
         Ok(updates)
     }
 
-    /// The commits that the review of a later tag covers. A moved tag answers only for its move.
-    fn below_new_tags(&self, updates: &[Update]) -> Result<BTreeSet<Oid>> {
-        let new_tags: Vec<_> = updates
-            .iter()
-            .filter(|(pushed, _)| pushed.is_tag() && self.old_tip(pushed).is_none())
-            .map(|(_, head)| *head)
-            .collect();
-        let mut parents = BTreeSet::new();
-        for id in self.repo.commits_only_in(&new_tags, &self.mainline())? {
-            self.repo.read(|reader| {
-                parents.extend(reader.find_commit(id)?.parent_ids());
-                Ok(())
-            })?;
-        }
-        Ok(parents)
+    pub fn is_published(&self, commit: Oid) -> bool {
+        !self.unpublished.contains(&commit)
     }
 
     /// `base_setting` replaces the detected base.
-    pub fn range(&mut self, update: Update, base_setting: &BaseSetting) -> Result<Range> {
-        let (pushed, head) = update;
+    pub fn range(&self, (pushed, head): Update, base_setting: &BaseSetting) -> Result<Range> {
         let branch = pushed.branch(self.current_branch.as_deref());
-        let branch = branch.map(str::to_owned);
-        let configured = self.repo.configured_bases(base_setting, branch.as_deref());
+        let configured = self.repo.configured_bases(base_setting, branch);
         let mut notes = Vec::new();
-        let fork = self.fork(update, configured, &mut notes)?;
-        let mut range = Range::from_fork(self.repo, fork, head, branch)?;
+        let fork = self.fork(pushed, head, &configured, &mut notes)?;
+        let mut range = Range::from_fork(self.repo, fork, head, branch.map(str::to_owned))?;
         range.notes = notes;
-        range.pushed = Some(self.work(update, range.base)?);
-        // Passing the start of a branch says nothing about a blocker in the rest of it.
-        if let Some(branch) = &range.branch
-            && let Some(tip) = self.tips.get(&format!("refs/heads/{branch}"))
-            && *tip != head
-            && self.repo.is_ancestor(head, *tip)
+        range.pushed = Some(self.whose_commits(pushed, head, range.base)?);
+
+        // Pushing HEAD~2 says nothing about a blocker in the two newer commits.
+        if let Some(tip) = branch.and_then(|branch| self.repo.branch_tip(branch))
+            && tip != head
+            && self.repo.is_ancestor(head, tip)
         {
             range.own = false;
         }
         Ok(range)
     }
 
-    fn work(&mut self, (pushed, head): Update, base: Option<Oid>) -> Result<Pushed> {
-        let mut on_remote = self.mainline();
-        on_remote.extend(self.old_tip(pushed));
-        let added = self.repo.commits_only_in(&[head], &on_remote)?;
-        let since_base = self.repo.commits_only_in(&[head], base.as_slice())?;
-        let own = self.unfetched(&added)?;
-        let mut unfetched = self.unfetched(&since_base)?;
-        // An own commit that the base holds descends from none after the base, so it goes last.
-        let listed: BTreeSet<_> = since_base.into_iter().collect();
-        unfetched.extend(own.iter().filter(|commit| !listed.contains(commit)));
-        Ok(Pushed {
-            added,
-            own,
-            unfetched,
-        })
-    }
-
     fn fork(
-        &mut self,
-        (pushed, head): Update,
-        configured: Vec<ConfiguredBase>,
+        &self,
+        pushed: &PushedRef,
+        head: Oid,
+        configured: &[ConfiguredBase],
         notes: &mut Vec<String>,
     ) -> Result<Option<Fork>> {
-        let mut bases = Vec::from_iter(self.old_tip_as_base(pushed, &configured));
-        for base in configured {
-            if !bases.is_empty() {
-                break;
-            }
-            let (copies, note) = self.copies_of(base)?;
-            bases = copies;
-            notes.extend(note);
+        let bases = self.bases(pushed, configured, notes)?;
+        if let Some(fork) = self.repo.nearest_fork(&bases, head) {
+            return Ok(Some(fork));
         }
-        if bases.is_empty() {
-            bases = self.default_bases(head)?;
-        }
-        let fork = self.repo.nearest_fork(&bases, head);
-        if fork.is_some() {
-            return Ok(fork);
-        }
-        if let Some(base) = bases.first() {
-            let name = &base.name;
+        if let Some(Base { name, .. }) = bases.first() {
             if self.repo.is_shallow() {
                 return Err(self.repo.no_common_history(name));
             }
@@ -165,118 +109,131 @@ impl<'r> Push<'r> {
         Ok(None)
     }
 
-    /// A push to the base itself starts where that branch stood.
-    fn old_tip_as_base(&self, pushed: &PushedRef, configured: &[ConfiguredBase]) -> Option<Base> {
-        let target = pushed.remote_branch()?;
-        let is_base = self.default_branch.as_deref() == Some(target)
-            || matches!(&self.default, RemoteDefault::Known { branch, .. } if branch == target)
-            || configured.iter().any(|base| base.name == target);
-        if !is_base {
+    /// The copies of the first configured base that a remote has, or else of the default branch.
+    fn bases(
+        &self,
+        pushed: &PushedRef,
+        configured: &[ConfiguredBase],
+        notes: &mut Vec<String>,
+    ) -> Result<Vec<Base>> {
+        for base in configured {
+            let copies = self.copies(&base.name, pushed);
+            if !copies.is_empty() {
+                return Ok(copies);
+            }
+            // The setting may name a revision, such as `origin/release` or a tag.
+            match self.repo.find_configured(base)? {
+                Some(found) if self.is_on_base_remote(found.tip)? => return Ok(vec![found]),
+                Some(_) => notes.push(base.passed_over("has not been pushed to this remote")),
+                None => notes.push(base.passed_over("does not exist")),
+            }
+        }
+
+        let mut copies = Vec::new();
+        if let Some(name) = &self.default_branch {
+            copies = self.copies(name, pushed);
+        }
+        if let RemoteDefault::Known { branch, copy } = &self.default {
+            copies.push(self.old_tip_of(branch, pushed).unwrap_or(copy.clone()));
+        }
+        Ok(copies)
+    }
+
+    /// Work that a skip took to some other remote has not been through the gate, so it is no base.
+    fn base_remotes(&self) -> BTreeSet<&str> {
+        let mut names = BTreeSet::from(PRIMARY_REMOTES);
+        names.insert(&self.remote.name);
+        names
+    }
+
+    fn copies(&self, branch: &str, pushed: &PushedRef) -> Vec<Base> {
+        let mut copies = Vec::new();
+        for remote in self.base_remotes() {
+            let old_tip = self.old_tip_of(branch, pushed);
+            let newer_copy = old_tip.filter(|_| remote == self.remote.name);
+            copies.extend(newer_copy.or_else(|| self.repo.tracking_copy(remote, branch)));
+        }
+        copies
+    }
+
+    /// In a push to `branch` itself, git says where the remote has it.
+    fn old_tip_of(&self, branch: &str, pushed: &PushedRef) -> Option<Base> {
+        if pushed.remote_branch() != Some(branch) {
             return None;
         }
         Some(Base {
-            name: format!("{}/{target}", self.remote.name),
-            tip: self.old_tip(pushed)?,
+            name: format!("{}/{branch}", self.remote.name),
+            tip: self.repo.known_commit(&pushed.remote_id)?,
         })
     }
 
-    /// Someone may have built on a skipped push to another remote, so the fork point is checked too.
-    fn default_bases(&mut self, head: Oid) -> Result<Vec<Base>> {
-        let mainline = self.mainline();
-        let mut bases = Vec::new();
-        for copy in self.default_copies.clone() {
-            if !mainline.contains(&copy.tip)
-                && let Some(point) = self.repo.merge_base(copy.tip, head)
-                && !self.is_published(point, &mainline)?
-            {
-                continue;
-            }
-            bases.push(copy);
-        }
-        Ok(bases)
+    fn is_on_base_remote(&self, commit: Oid) -> Result<bool> {
+        let remotes = self.base_remotes();
+        let mut tips = self.repo.tracking_tips()?;
+        tips.retain(|name, _| remotes.iter().any(|it| name.starts_with(&format!("{it}/"))));
+        let tips = Vec::from_iter(tips.into_values());
+        Ok(self.repo.commits_only_in(&[commit], &tips)?.is_empty())
     }
 
-    /// With no bases, the note says why the default one is used.
-    fn copies_of(&mut self, base: ConfiguredBase) -> Result<(Vec<Base>, Option<String>)> {
-        if let Some(known) = self.configured.get(&base) {
-            return Ok(known.clone());
-        }
-        let mut copies = self.tracking_copies(&base.name);
-        if copies.is_empty() {
-            copies.extend(self.repo.find_configured(&base)?);
-        }
-        let found = if copies.is_empty() {
-            (copies, Some(base.passed_over("does not exist")))
-        } else {
-            let copies = self.published(copies, &self.on_remote(&base.name))?;
-            let note = copies
-                .is_empty()
-                .then(|| base.passed_over("has not been pushed to this remote"));
-            (copies, note)
-        };
-        self.configured.insert(base, found.clone());
-        Ok(found)
-    }
-
-    /// The branch as each remote last had it.
-    fn tracking_copies(&self, branch: &str) -> Vec<Base> {
-        let copy = |remote: String| {
-            let name = format!("{remote}/{branch}");
-            let tip = *self.tips.get(&format!("refs/remotes/{name}"))?;
-            Some(Base { name, tip })
-        };
-        self.repo.remotes().into_iter().filter_map(copy).collect()
-    }
-
-    /// The tips that show how much of `branch` the remote has: its copy, or else all its branches.
-    fn on_remote(&self, branch: &str) -> Vec<Oid> {
-        let prefix = format!("refs/remotes/{}/", self.remote.name);
-        let mut tips = self.mainline();
-        if let Some(copy) = self.tips.get(&format!("{prefix}{branch}")) {
-            tips.push(*copy);
-            return tips;
-        }
-        for (name, tip) in &self.tips {
-            if name.starts_with(&prefix) {
-                tips.push(*tip);
-            }
-        }
-        tips
-    }
-
-    fn published(&mut self, copies: Vec<Base>, on_remote: &[Oid]) -> Result<Vec<Base>> {
-        let mut published = Vec::new();
-        for copy in copies {
-            if self.is_published(copy.tip, on_remote)? {
-                published.push(copy);
-            }
-        }
-        Ok(published)
-    }
-
-    /// Whether one of `on_remote` holds the commit, or it came by fetch.
-    fn is_published(&mut self, commit: Oid, on_remote: &[Oid]) -> Result<bool> {
-        if on_remote.contains(&commit) || self.unfetched(&[commit])?.is_empty() {
-            return Ok(true);
-        }
-        Ok(self.repo.commits_only_in(&[commit], on_remote)?.is_empty())
-    }
-
-    /// The tip of the remote's default branch, if it is known.
-    fn mainline(&self) -> Vec<Oid> {
+    fn remote_default(&self) -> Option<&Base> {
         match &self.default {
-            RemoteDefault::Known { copy, .. } => vec![copy.tip],
-            RemoteDefault::NotFetched | RemoteDefault::Absent => Vec::new(),
+            RemoteDefault::Known { copy, .. } => Some(copy),
+            RemoteDefault::NotFetched | RemoteDefault::Absent => None,
         }
     }
 
-    fn old_tip(&self, pushed: &PushedRef) -> Option<Oid> {
-        self.repo.known_commit(&pushed.remote_id)
+    /// A commit is another person's when its author is not you and it is already published.
+    fn whose_commits(&self, pushed: &PushedRef, head: Oid, fork: Option<Oid>) -> Result<Pushed> {
+        let repo = self.repo;
+        let old_tip = repo.known_commit(&pushed.remote_id);
+        let commits = repo.commits_only_in(&[head], fork.as_slice())?;
+        let on_ref = Vec::from_iter(fork.into_iter().chain(old_tip));
+        let added = BTreeSet::from_iter(repo.commits_only_in(&[head], &on_ref)?);
+        let kept = Vec::from_iter(fork.into_iter().chain([head]));
+        let replaced = Commits::new(repo, repo.commits_only_in(old_tip.as_slice(), &kept)?);
+        let is_on_ref = |id: Oid| !added.contains(&id) || replaced.has_patch_of(id);
+        let is_others =
+            |id: &Oid| !self.is_author_of(*id) && (self.is_published(*id) || is_on_ref(*id));
+        let others: BTreeSet<Oid> = commits.iter().copied().filter(is_others).collect();
+
+        // On a colleague's branch the range starts at their newest commit, but never above one of
+        // yours that the ref lacks.
+        let mut their_tip = None;
+        if commits.last().is_some_and(|first| others.contains(first)) {
+            let mut above_new_work = BTreeSet::new();
+            for &id in commits.iter().rev() {
+                let parents = repo.parents_of(id)?;
+                let is_new_work = !others.contains(&id) && !is_on_ref(id);
+                if is_new_work || parents.iter().any(|it| above_new_work.contains(it)) {
+                    above_new_work.insert(id);
+                } else if others.contains(&id) {
+                    their_tip = Some(id);
+                }
+            }
+        }
+        Ok(Pushed {
+            // Taking a ref back undoes its later commits, so what they allowed does not count.
+            old_tip: old_tip.filter(|tip| !repo.is_ancestor(head, *tip)),
+            others,
+            their_tip,
+        })
     }
 
-    fn unfetched(&mut self, commits: &[Oid]) -> Result<Vec<Oid>> {
-        self.arrivals.unfetched(self.repo, &self.tips, commits)
+    /// In doubt a commit is yours, and so is reviewed.
+    fn is_author_of(&self, commit: Oid) -> bool {
+        let you = self.author.get_or_init(|| self.repo.author());
+        let (Some(you), Some(author)) = (you, self.repo.authorship(commit)) else {
+            return true;
+        };
+        let has_email = you
+            .to_lowercase()
+            .ends_with(&format!("<{}>", author.email.to_lowercase()));
+        has_email || you.starts_with(&format!("{} <", author.name))
     }
+}
+
+fn heads_of(updates: &[Update]) -> Vec<Oid> {
+    updates.iter().map(|(_, head)| *head).collect()
 }
 
 impl Repo {
@@ -286,32 +243,5 @@ impl Repo {
             .filter(|pushed| !pushed.is_notes())
             .filter_map(|pushed| Some((pushed, self.known_commit(&pushed.local_id)?)))
             .collect()
-    }
-
-    /// What `heads` hold and `hidden` do not, each commit before its parents.
-    pub(super) fn commits_only_in(&self, heads: &[Oid], hidden: &[Oid]) -> Result<Vec<Oid>> {
-        Ok(self.read(|reader| {
-            let mut walk = reader.revwalk()?;
-            walk.set_sorting(Sort::TOPOLOGICAL | Sort::TIME)?;
-            for head in heads {
-                walk.push(*head)?;
-            }
-            for commit in hidden {
-                walk.hide(*commit)?;
-            }
-            walk.collect()
-        })?)
-    }
-
-    /// In a repository without remotes, every commit counts as shared.
-    pub fn is_shared(&self, commit: Oid) -> bool {
-        self.remotes().is_empty() || self.is_on_a_remote(commit)
-    }
-
-    pub(super) fn is_on_a_remote(&self, commit: Oid) -> bool {
-        let commit = commit.to_string();
-        let arguments = ["rev-list", "--max-count=1", &commit, "--not", "--remotes"];
-        let unpushed = self.git().answer(&arguments);
-        unpushed.is_some_and(|unpushed| unpushed.is_empty())
     }
 }

@@ -1,5 +1,7 @@
 //! Turns what the user asked for into two trees.
 
+use std::collections::BTreeSet;
+
 use git2::Oid;
 
 use super::base::{BaseSetting, Fork};
@@ -33,44 +35,73 @@ pub struct Range {
     pub notes: Vec<String>,
     /// Only in the hook.
     pub pushed: Option<Pushed>,
-    old_side: OldSide,
     pub head_tree: Oid,
 }
 
-/// The commits of one pushed ref that its author wrote.
+/// What the hook knows of a range besides its ends.
 #[derive(Clone)]
 pub struct Pushed {
-    /// Like `own`, with the commits that came by fetch.
-    pub added: Vec<Oid>,
-    /// What the push answers for, newest first: the commits that it adds to the ref, less those on
-    /// the target remote's default branch, less those that came by fetch.
-    pub own: Vec<Oid>,
-    /// `own`, and the commits of base..head that did not come by fetch, newest first.
-    pub unfetched: Vec<Oid>,
-}
-
-#[derive(Clone, Copy)]
-enum OldSide {
-    Base,
-    /// `None` is the empty tree.
-    Tree(Option<Oid>),
+    /// Where the ref stood on the remote, if this clone has that commit.
+    pub old_tip: Option<Oid>,
+    /// Other people's commits. All the rest are yours.
+    pub others: BTreeSet<Oid>,
+    /// On a colleague's branch, the commit that your work starts from.
+    pub(super) their_tip: Option<Oid>,
 }
 
 impl Range {
     pub fn old_side<'r>(&self, repo: &'r Repo) -> Result<Snapshot<'r>> {
-        match self.old_side {
-            OldSide::Base => Snapshot::of_commit(repo, self.base),
-            OldSide::Tree(tree) => Ok(Snapshot::of_tree(repo.objects(), tree)),
+        Snapshot::of_commit(repo, self.base)
+    }
+
+    /// Settles what a push answers for: your own commits, or with `takes_all` the whole branch.
+    pub fn settle_start(&mut self, takes_all: bool) {
+        let Some(pushed) = &mut self.pushed else {
+            return;
+        };
+        if takes_all {
+            pushed.others.clear();
+        } else if let Some(tip) = pushed.their_tip {
+            self.base = Some(tip);
+            self.base_name = abbreviate(tip);
         }
     }
 
-    /// The same range, with these trees as its sides.
-    pub fn between(&self, old_tree: Option<Oid>, new_tree: Oid) -> Range {
-        Self {
-            old_side: OldSide::Tree(old_tree),
-            head_tree: new_tree,
-            ..self.clone()
+    /// Your commits, newest first. Outside the hook that is all of them.
+    pub fn own_commits(&self, repo: &Repo) -> Result<Vec<Oid>> {
+        self.own_commits_beyond(repo, None)
+    }
+
+    /// Your commits that the pushed ref lacks. Outside the hook, those that no remote has.
+    pub fn unpushed_commits(&self, repo: &Repo) -> Result<Vec<Oid>> {
+        if let Some(pushed) = &self.pushed {
+            return self.own_commits_beyond(repo, pushed.old_tip);
         }
+        let unpublished = repo.unpublished(self.head.as_slice())?;
+        let mut commits = self.own_commits(repo)?;
+        commits.retain(|id| unpublished.contains(id));
+        Ok(commits)
+    }
+
+    fn own_commits_beyond(&self, repo: &Repo, tip: Option<Oid>) -> Result<Vec<Oid>> {
+        let hidden = Vec::from_iter(self.base.into_iter().chain(tip));
+        let mut commits = repo.commits_only_in(self.head.as_slice(), &hidden)?;
+        if let Some(pushed) = &self.pushed {
+            commits.retain(|id| !pushed.others.contains(id));
+        }
+        Ok(commits)
+    }
+
+    /// The files that your commits change. `None` when every commit is yours.
+    pub(super) fn own_paths(&self, repo: &Repo) -> Result<Option<BTreeSet<String>>> {
+        if self.pushed.as_ref().is_none_or(|it| it.others.is_empty()) {
+            return Ok(None);
+        }
+        let mut paths = BTreeSet::new();
+        for commit in self.own_commits(repo)? {
+            paths.extend(repo.paths_changed_by(commit)?);
+        }
+        Ok(Some(paths))
     }
 
     pub fn new_side<'r>(&self, repo: &'r Repo) -> Snapshot<'r> {
@@ -117,7 +148,7 @@ impl Range {
             own: false,
             notes: Vec::new(),
             pushed: None,
-            old_side: OldSide::Base,
+
             head_tree,
         }
     }

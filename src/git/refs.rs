@@ -1,5 +1,7 @@
 //! Names to commits. libgit2 cannot read reftable, so there `git` answers.
 
+use std::collections::BTreeMap;
+
 use git2::Oid;
 
 use super::repo::Repo;
@@ -131,9 +133,39 @@ impl Repo {
             .collect()
     }
 
+    /// The commit of each remote-tracking ref, by its short name such as `origin/main`.
+    pub(super) fn tracking_tips(&self) -> Result<BTreeMap<String, Oid>> {
+        let mut tips = BTreeMap::new();
+        if self.reftable {
+            let format = "--format=%(objectname) %(refname:lstrip=2)";
+            let listing = self.git().answer(&["for-each-ref", format, "refs/remotes"]);
+            for line in listing.unwrap_or_default().lines() {
+                if let Some((id, name)) = line.split_once(' ') {
+                    tips.extend(self.parse_id(id).map(|tip| (name.to_owned(), tip)));
+                }
+            }
+            return Ok(tips);
+        }
+        let local = lock(&self.local);
+        for reference in local.references_glob("refs/remotes/*")?.flatten() {
+            let name = String::from_utf8_lossy(reference.shorthand_bytes());
+            tips.extend(reference.target().map(|tip| (name.into_owned(), tip)));
+        }
+        Ok(tips)
+    }
+
     /// Who git would record as the committer.
     pub fn identity(&self) -> Option<String> {
-        let ident = self.git().answer(&["var", "GIT_COMMITTER_IDENT"])?;
+        self.person("GIT_COMMITTER_IDENT")
+    }
+
+    pub(super) fn author(&self) -> Option<String> {
+        self.person("GIT_AUTHOR_IDENT")
+    }
+
+    /// As `Name <email>`.
+    fn person(&self, variable: &str) -> Option<String> {
+        let ident = self.git().answer(&["var", variable])?;
         Some(ident[..=ident.rfind('>')?].to_owned())
     }
 }

@@ -8,7 +8,7 @@ use git2::{Config, ConfigLevel, ErrorCode, ObjectFormat, Oid, Repository};
 use super::command::{Found, Git};
 use super::database::Database;
 use super::objects::Objects;
-use super::work_cache::WorkCache;
+
 use crate::error::{Error, Result};
 use crate::parallel::lock;
 
@@ -16,7 +16,7 @@ pub struct Repo {
     /// Knows this worktree's `HEAD` and settings.
     pub(super) local: Mutex<Repository>,
     pub(super) database: Database,
-    pub(super) work_cache: WorkCache,
+
     format: ObjectFormat,
     pub(super) reftable: bool,
     pub git_dir: PathBuf,
@@ -69,7 +69,7 @@ impl Repo {
         };
         Ok(Self {
             database: Database::new(git, local.commondir().to_owned(), local.object_format()),
-            work_cache: WorkCache::default(),
+
             format: local.object_format(),
             reftable: storage.is_ok_and(|storage| storage != "files"),
             git_dir: local.path().to_owned(),

@@ -17,16 +17,16 @@ pub struct SentRange {
     head: String,
     branch: Option<String>,
     is_whole_branch: bool,
-    added: Vec<String>,
-    own: Vec<String>,
-    unfetched: Vec<String>,
+    old_tip: Option<String>,
+    #[serde(default)]
+    others: Vec<String>,
 }
 
 impl SentRange {
     /// `None` for a range that is not a push.
     pub fn of(range: &Range) -> Option<Self> {
         let pushed = range.pushed.as_ref()?;
-        let texts = |ids: &[Oid]| ids.iter().map(Oid::to_string).collect();
+
         Some(Self {
             base: range.base.map(|id| id.to_string()),
             rules: range.rules.map(|id| id.to_string()),
@@ -34,23 +34,25 @@ impl SentRange {
             head: range.head?.to_string(),
             branch: range.branch.clone(),
             is_whole_branch: range.own,
-            added: texts(&pushed.added),
-            own: texts(&pushed.own),
-            unfetched: texts(&pushed.unfetched),
+            old_tip: pushed.old_tip.map(|id| id.to_string()),
+            others: pushed.others.iter().map(Oid::to_string).collect(),
         })
     }
 
     pub fn open(self, repo: &Repo) -> Result<Range> {
-        let ids = |texts: &[String]| texts.iter().filter_map(|it| repo.parse_id(it)).collect();
         let mut range = Range::from_fork(repo, None, repo.resolve(&self.head)?, self.branch)?;
         range.base = self.base.and_then(|it| repo.parse_id(&it));
         range.rules = self.rules.and_then(|it| repo.parse_id(&it));
         range.base_name = self.base_name;
         range.own = self.is_whole_branch;
         range.pushed = Some(Pushed {
-            added: ids(&self.added),
-            own: ids(&self.own),
-            unfetched: ids(&self.unfetched),
+            old_tip: self.old_tip.and_then(|it| repo.known_commit(&it)),
+            others: self
+                .others
+                .iter()
+                .filter_map(|it| repo.parse_id(it))
+                .collect(),
+            their_tip: None,
         });
         Ok(range)
     }

@@ -17,6 +17,7 @@ pub enum Skip {
     Binary,
     LfsPointer,
     DiffTooLarge,
+    OtherPeoples,
 }
 
 impl fmt::Display for Skip {
@@ -27,6 +28,7 @@ impl fmt::Display for Skip {
             Self::Ignored => "ignored by the `ignore` setting",
             Self::MarkedGenerated => "generated, by the base's attributes",
             Self::MarkedNoDiff => "binary or -diff, by the base's attributes",
+            Self::OtherPeoples => "other people's",
             Self::LockFile => "lock file",
             Self::Minified => "minified",
             Self::Generated => "generated",

@@ -40,25 +40,13 @@ pub struct TreeDiff {
 }
 
 pub fn compare(repo: &Repo, old: Option<Oid>, new: Option<Oid>) -> Result<TreeDiff> {
-    compare_with(old, new, |folder, trees| differing(repo, folder, trees))
-}
-
-/// `None` when a partial clone has not downloaded one of the trees.
-pub fn compare_local(repo: &Repo, old: Option<Oid>, new: Option<Oid>) -> Option<TreeDiff> {
-    let differing = |folder: &str, trees| Ok(repo.read(|reader| walk(reader, folder, trees))?);
-    compare_with(old, new, differing).ok()
-}
-
-fn compare_with(
-    old: Option<Oid>,
-    new: Option<Oid>,
-    differing: impl Fn(&str, [Option<Oid>; 2]) -> Result<Differences> + Sync,
-) -> Result<TreeDiff> {
     let mut diff = TreeDiff::default();
     let mut level = vec![(String::new(), [old, new])];
     while !level.is_empty() {
         let threads = parallel::cores_for(level.len());
-        let found = parallel::map(&level, threads, |(folder, trees)| differing(folder, *trees));
+        let found = parallel::map(&level, threads, |(folder, trees)| {
+            differing(repo, folder, *trees)
+        });
         let mut next_level = Vec::new();
         for ((folder, trees), differences) in level.into_iter().zip(found) {
             next_level.extend(diff.add(differences?));

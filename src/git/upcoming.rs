@@ -23,7 +23,7 @@ impl Repo {
             remote_ref: format!("refs/heads/{branch}"),
             remote_id: old_tip.map(|id| id.to_string()).unwrap_or_default(),
         };
-        let mut push = Push::read(self, &remote)?;
+        let push = Push::read(self, &remote, &[(&pushed, head)])?;
         Ok(Some(push.range((&pushed, head), base_setting)?))
     }
 

@@ -28,40 +28,38 @@ impl Grounder<'_> {
         })
     }
 
-    pub fn is_on_changed_line(&self, evidence: &Evidence) -> bool {
-        self.changed_line_of(evidence).is_some()
-    }
-
-    /// The first line of the quote that the change adds or removes.
-    pub fn changed_line_of(&self, evidence: &Evidence) -> Option<&str> {
+    /// Whether the change adds or removes a line of the quote.
+    fn is_on_changed_line(&self, evidence: &Evidence) -> bool {
+        let Some(file) = self.workspace.change.file(&evidence.file) else {
+            return false;
+        };
         let quoted = evidence.line..=evidence.end_line;
-        let mut lines = self.workspace.change.file(&evidence.file)?.lines();
-        let changed = lines.find(|line| match evidence.side {
+        file.lines().any(|line| match evidence.side {
             Side::New => line.sign == Sign::Added && quoted.contains(&line.new),
             Side::Old => line.sign == Sign::Removed && quoted.contains(&line.old),
-        })?;
-        Some(&changed.text)
+        })
     }
 
-    /// The finding with only its own line, wherever that stands, changed or not.
-    pub fn with_own_line(&self, finding: &Finding) -> Option<Finding> {
-        let anchor = self.find_again(finding.evidence.first()?)?;
-        self.with_evidence(finding, vec![anchor], finding.line_in_quote)
+    /// Whether one side is as the finding describes it: with all the code that it quotes as present,
+    /// and none that it quotes as removed.
+    pub fn has_code_of(&self, finding: &Finding, side: Side) -> bool {
+        finding.evidence.iter().all(|quote| {
+            let file = self.open(&quote.file, side);
+            let copies = file.map_or(0, |file| file.copies_of(&quote.quote).len());
+            match quote.side {
+                Side::New => copies >= quote.copies.max(1),
+                Side::Old => copies < quote.copies.max(1),
+            }
+        })
     }
 
-    /// For a finding about code that one commit added and a later one removed, which neither side
-    /// has: that code is still absent, and what needed it is still there.
-    pub fn is_still_missing(&self, finding: &Finding) -> bool {
-        let has = |quote: &Evidence, side| {
-            self.open(&quote.file, side)
-                .is_ok_and(|file| !file.copies_of(&quote.quote).is_empty())
-        };
-        let is_as_it_was = |quote: &Evidence| match quote.side {
-            Side::New => has(quote, Side::New),
-            Side::Old => !has(quote, Side::New) && !has(quote, Side::Old),
-        };
-        let is_about_removal = finding.evidence.iter().any(|it| it.side == Side::Old);
-        is_about_removal && finding.evidence.iter().all(is_as_it_was)
+    /// The finding with only its own quote, if that stands with its surroundings, changed or not.
+    pub fn at_same_place(&self, finding: &Finding) -> Option<Finding> {
+        let then = finding.evidence.first()?;
+        let now = self
+            .find_again(then)
+            .filter(|now| now.has_neighbour_of(then))?;
+        self.with_evidence(finding, vec![now], finding.line_in_quote)
     }
 
     /// Unlike [`Self::find_again`], old code stands as long as the base has it.

@@ -18,6 +18,7 @@ fn secret(path: &str, leak: &Leak, severity: Severity) -> Finding {
         quote: format!("[masked {}]", leak.kind),
         side: Side::New,
         copies: 1,
+        neighbours: Vec::new(),
     };
     Finding {
         // Masked lines look alike, so the id also tells one secret from the next.

@@ -1,6 +1,7 @@
 //! One opened file, and the evidence that its lines give.
 
-use super::quote::{Haystack, Occurrence};
+use super::quote::{Haystack, Occurrence, squash};
+use crate::digest;
 use crate::domain::{Evidence, Side};
 
 /// Of a longer line only the start is kept as evidence.
@@ -55,6 +56,18 @@ impl SourceFile {
             quote,
             side: self.side,
             copies,
+            neighbours: vec![
+                self.first_code_in((1..found.first).rev()),
+                self.first_code_in(found.last + 1..=self.text.line_count()),
+            ],
         }
+    }
+
+    /// A digest of the first of these lines that is not blank.
+    fn first_code_in(&self, numbers: impl Iterator<Item = u32>) -> String {
+        let mut lines = numbers
+            .filter_map(|number| self.text.line(number))
+            .map(squash);
+        digest::short(lines.find(|line| !line.is_empty()))
     }
 }

@@ -89,7 +89,7 @@ impl<'a> Shelf<'a> {
         Ok(found)
     }
 
-    pub fn for_paths<'p>(&self, paths: impl IntoIterator<Item = &'p String>) -> Result<Found> {
+    fn for_paths<'p>(&self, paths: impl IntoIterator<Item = &'p String>) -> Result<Found> {
         let mut found = Found::default();
         match &self.settings.guidance {
             Some(names) => {

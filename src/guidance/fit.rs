@@ -1,8 +1,11 @@
 //! Cuts the guidance down to what a prompt has room for.
 
+use std::path::Path;
+
 use serde::Serialize;
 
 use super::find::Found;
+use crate::git::FileChange;
 use crate::text;
 
 const MOST_BYTES: usize = 32 << 10;
@@ -26,6 +29,21 @@ pub struct Excerpt {
 pub struct Guidance {
     pub excerpts: Vec<Excerpt>,
     pub readable: Vec<String>,
+}
+
+impl Guidance {
+    /// The rules that apply to one file. A file that moves is held to those of both places.
+    pub fn rules_for(&self, file: &FileChange) -> Vec<&str> {
+        let applies = |excerpt: &&Excerpt| {
+            let mut paths = [file.path.as_str(), file.source_path()].into_iter();
+            paths.any(|path| Path::new(path).starts_with(&excerpt.folder))
+        };
+        self.excerpts
+            .iter()
+            .filter(applies)
+            .map(|it| it.text.as_str())
+            .collect()
+    }
 }
 
 impl Found {

@@ -14,11 +14,12 @@ pub fn compact(report: &Report) -> String {
             _ => "does not block",
         };
         lines.push(format!(
-            "[{}] {}:{} {} ({weight})",
+            "[{}] {}:{} {} ({weight}; id {})",
             finding.severity.word(),
             finding.file,
             finding.line,
-            shorten(&finding.title, 100)
+            shorten(&finding.title, 100),
+            finding.id
         ));
         lines.push(format!(
             "Breaks: {} When: {}",

@@ -50,6 +50,7 @@ pub fn finding(finding: &Judged) -> Value {
         "unconfirmed": finding.unconfirmed,
         "evidence": finding.evidence.iter().map(evidence).collect::<Value>(),
         "blocking": finding.blocking,
+    "already_out": finding.is_already_out,
         "challenge": finding.challenge,
         "challenge_reason": finding.challenge_reason,
         "lowered_from": finding.lowered_from,

@@ -10,7 +10,7 @@ use super::words::{ASK_A_PERSON, dollars};
 use crate::config::Format;
 use crate::domain::ChangeMark;
 use crate::gate::{Action, HumanDecision};
-use crate::review::{Report, Standing};
+use crate::review::{Report, Status};
 use crate::store::Day;
 use crate::text::{count, inert_line, without_log_commands, wrapped};
 
@@ -23,8 +23,8 @@ pub struct AheadStatus {
     pub is_over_budget: bool,
 }
 
-struct Status<'a> {
-    standing: &'a Standing,
+struct StatusPage<'a> {
+    status: &'a Status,
     now: Option<&'a ChangeMark>,
     ahead: &'a AheadStatus,
     audience: Audience,
@@ -32,24 +32,24 @@ struct Status<'a> {
 
 /// `now` is the branch's present change, if it has one that can be found.
 pub fn status(
-    standing: &Standing,
+    status: &Status,
     now: Option<&ChangeMark>,
     ahead: &AheadStatus,
     format: Format,
     look: Look,
 ) -> String {
     let audience = look.audience();
-    let status = Status {
-        standing,
+    let view = StatusPage {
+        status,
         now,
         ahead,
         audience,
     };
     if format == Format::Json {
-        return pretty(&status.json());
+        return pretty(&view.json());
     }
     let mut page = String::new();
-    for line in status.lines() {
+    for line in view.lines() {
         let line = inert_line(&line);
         page += &match look.width {
             Some(width) => wrapped(&line, width, 2),
@@ -57,7 +57,7 @@ pub fn status(
         };
         page.push('\n');
     }
-    if let Some(report) = status.hand_off() {
+    if let Some(report) = view.hand_off() {
         page.push('\n');
         if audience == Audience::Person && format != Format::Markdown {
             page += &text(&report, look);
@@ -71,49 +71,54 @@ pub fn status(
     without_log_commands(&page)
 }
 
-impl Status<'_> {
+impl StatusPage<'_> {
     fn is_current(&self, change: &ChangeMark) -> bool {
         self.now.is_some_and(|now| now.is_same_change(change))
     }
 
+    fn last(&self) -> Option<&Report> {
+        self.status.last.as_ref().ok()?.as_ref()
+    }
+
     fn sign_off(&self) -> Option<&HumanDecision> {
-        self.standing.history.sign_off_for(self.now?)
+        self.status.history.sign_off_for(self.now?)
     }
 
     /// Those that were made on this branch, or on its work under another name.
     fn decisions(&self) -> impl Iterator<Item = &HumanDecision> {
-        let Standing { history, work, .. } = self.standing;
+        let Status { history, work, .. } = self.status;
         let all = history.decisions.iter();
         all.filter(|it| it.branch == work.branch || work.shares(&it.marks))
     }
 
     fn hand_off(&self) -> Option<Report> {
-        let review = self.standing.history.hand_off()?;
+        let review = self.status.history.hand_off()?;
         Some(Report {
-            label: self.standing.work.branch.clone(),
+            label: self.status.work.branch.clone(),
             changed_since_hand_off: !self.is_current(&review.change),
             ..Report::default().handed_off_by(review)
         })
     }
 
     fn json(&self) -> Value {
-        let history = &self.standing.history;
-        let last = history.last.as_ref().map(|last| {
+        let history = &self.status.history;
+        let last = self.last().map(|last| {
             json!({
                 "verdict": last.verdict,
-                "head": last.change.head,
+                "head": last.head,
                 "is_current": self.is_current(&last.change),
             })
         });
         json!({
             "schema": 1,
-            "branch": self.standing.work.branch,
+            "branch": self.status.work.branch,
             "round": history.rounds.len(),
             "handed_off": history.hand_off().is_some(),
             "signed_off": self.sign_off().is_some(),
             "last_review": last,
             "outstanding": history.outstanding.iter().map(finding).collect::<Value>(),
-            "criteria": self.standing.criteria,
+            "findings": self.status.lesser.iter().map(finding).collect::<Value>(),
+        "criteria": self.status.criteria,
             "decisions": self.decisions().map(decision).collect::<Value>(),
             "hand_off_page": self.hand_off().map(|report| markdown(&report, self.audience)),
             "ahead": {
@@ -128,7 +133,7 @@ impl Status<'_> {
     }
 
     fn last_review(&self) -> String {
-        let Some(last) = &self.standing.history.last else {
+        let Some(last) = self.last() else {
             return "none".to_owned();
         };
         if self.is_current(&last.change) {
@@ -139,9 +144,9 @@ impl Status<'_> {
     }
 
     fn lines(&self) -> Vec<String> {
-        let history = &self.standing.history;
+        let history = &self.status.history;
         let mut lines = vec![
-            format!("Branch: {}", self.standing.work.branch),
+            format!("Branch: {}", self.status.work.branch),
             format!("Rounds spent: {} of 2", history.rounds.len()),
             format!("Last review: {}", self.last_review()),
         ];
@@ -153,7 +158,7 @@ impl Status<'_> {
         }
         // The hand-off page shows them itself.
         if history.hand_off().is_none() {
-            for it in &history.outstanding {
+            for it in history.outstanding.iter().chain(&self.status.lesser) {
                 let place = format!("{}:{}", it.file, it.line);
                 let severity = it.severity.word();
                 lines.push(format!(
@@ -162,13 +167,13 @@ impl Status<'_> {
                 ));
             }
         }
-        for text in &self.standing.criteria {
+        for text in &self.status.criteria {
             lines.push(format!("Criterion: {text}"));
         }
         for decision in self.decisions() {
             lines.push(format!("Decision: {}", decision.summary()));
         }
-        if let Some(place) = &self.standing.damage {
+        if let Some(place) = &self.status.damage {
             lines.push(format!(
                 "An earlier state was damaged; it is kept as {place}"
             ));
@@ -209,15 +214,15 @@ impl AheadStatus {
 }
 
 fn decision(decision: &HumanDecision) -> Value {
-    let (action, target) = match &decision.action {
-        Action::SignOff { .. } => ("signoff", None),
-        Action::Reset => ("reset", None),
-        Action::DismissFinding(finding) => ("dismiss", Some(&finding.id)),
-        Action::DismissCriterion(text) => ("dismiss", Some(text)),
+    let action = match &decision.action {
+        Action::SignOff { .. } => "signoff",
+        Action::Reset => "reset",
+        Action::DismissFinding(_) | Action::DismissCriterion(_) => "dismiss",
+        Action::Undo(_) => "undo",
     };
     json!({
         "action": action,
-        "target": target,
+        "target": decision.action.target(),
         "who": decision.who,
         "when": decision.when,
         "reason": decision.why,

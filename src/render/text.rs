@@ -116,14 +116,9 @@ impl Page<'_> {
         }
         let reviewed = report.files.iter().filter(|file| file.is_reviewed);
         let unsent: Vec<_> = reviewed.filter(|file| file.reason.is_some()).collect();
-        if !unsent.is_empty() {
+        if !unsent.is_empty() && !report.cached {
             let files = count(unsent.len(), "file");
-            let mut blockers = report.findings.iter().filter(|finding| finding.blocking);
-            if blockers.any(|it| unsent.iter().any(|file| file.path == it.file)) {
-                self.note(&format!("Not sent again: {files} reviewed earlier."));
-            } else {
-                self.note(&format!("Not sent again: {files} that passed earlier."));
-            }
+            self.note(&format!("Not sent again: {files} reviewed earlier."));
         }
         if let Some(cost) = words::cost(report) {
             self.note(&cost);

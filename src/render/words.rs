@@ -156,6 +156,12 @@ pub fn details(finding: &Judged) -> Vec<(&'static str, String)> {
             ),
         ));
     }
+    if finding.is_already_out {
+        facts.push((
+            "Does not block",
+            "this code was already published".to_owned(),
+        ));
+    }
     if let Some(request) = &finding.dismissal_request {
         facts.push(("Dismissal requested", request.clone()));
     }

@@ -1,209 +1,177 @@
-//! The second stage: each reviewer's opinion, replayed or asked for.
+//! Gets each reviewer's opinion of the range: what it said earlier, and what it says of the rest.
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::batch::Batch;
 use super::dialogue::converse;
+use super::file_reviews::FileReviews;
 use super::plan::{Plan, Reviewer};
+use super::reading::Reading;
 use super::run::Run;
 use super::submission::Submission;
 use super::task::{Duty, Task};
-use crate::domain::{Finding, Opinion};
+use crate::domain::Opinion;
 use crate::error::{Error, Kind, Result};
 use crate::progress::Event;
 use crate::store::Key;
 use crate::{parallel, text};
 
-/// One for each reviewer, in the plan's order.
-pub type Opinions = Vec<Reply>;
-
+/// One reviewer's.
 #[derive(Default)]
 pub struct Reply {
     pub opinion: Opinion,
-    pub failures: Vec<Failure>,
+    /// The files that had no review that counts.
+    pub sent: BTreeSet<String>,
+    /// Those of them that a failure left unread, in whole or in part.
+    pub unread: BTreeSet<String>,
+    pub failures: Vec<Error>,
 }
 
-pub struct Failure {
-    pub error: Error,
-    /// The files that went unread because of it.
-    pub unread: Vec<String>,
+/// What came of one context.
+struct Outcome {
+    task: Task,
+    reading: Result<(Key, Reading)>,
 }
 
-/// Is told the findings of each task as it finishes. It must not wait.
-pub type Listener<'a> = &'a (dyn Fn(&[Finding]) + Sync);
-
-/// The reviewers work side by side, each blind to the others.
-pub fn ask(run: &Run, on_findings: Listener) -> Opinions {
+/// The reviewers work side by side, each blind to the others. The replies are in the plan's order.
+pub fn ask(run: &Run) -> Vec<Reply> {
     let plan = run.plan;
-    if plan.reviewers.is_empty() || !plan.sent().has_reviewable_files() {
-        return Vec::new();
-    }
-    if !plan.policy.defers {
-        run.report(Event::Note(&announcement(plan)));
-    }
-    let jobs = plan.request.settings.jobs;
-    parallel::map(&plan.reviewers, jobs, |reviewer| {
-        let asker = Asker {
-            run,
-            reviewer,
-            key: plan.key_of(reviewer),
-            on_findings,
-        };
-        asker.reply()
+    parallel::map(&plan.reviewers, plan.request.settings.jobs, |reviewer| {
+        reply_of(run, reviewer).unwrap_or_else(|error| {
+            let files = plan.scope.view.change().reviewable();
+            Reply {
+                unread: files.map(|file| file.path.clone()).collect(),
+                failures: vec![error],
+                ..Reply::default()
+            }
+        })
     })
 }
 
-fn announcement(plan: &Plan) -> String {
-    let mut seats = Vec::new();
-    for Reviewer { definition, model } in &plan.reviewers {
-        seats.push(format!(
-            "{} ({}) on {}",
-            definition.name, definition.source, model.id
-        ));
-    }
-    let label = plan.request.range.label();
-    let files = text::count(plan.sent().change().reviewable().count(), "file");
-    format!("reviewing {label}, {files}, with {}", seats.join(" and "))
-}
+fn reply_of(run: &Run, reviewer: &Reviewer) -> Result<Reply> {
+    let plan = run.plan;
+    let branch_key = FileReviews::branch_key(plan, reviewer);
+    let _lock = run.wait_for_other_run(&branch_key)?;
+    let stored = FileReviews::find(plan, &run.results, reviewer)?;
+    let mut reply = Reply {
+        sent: stored.to_send.iter().map(|it| it.path.clone()).collect(),
+        ..Reply::default()
+    };
+    let outcomes = read_the_rest(run, reviewer, &stored).unwrap_or_else(|error| {
+        reply.unread = reply.sent.clone();
+        reply.failures.push(error);
+        Vec::new()
+    });
 
-/// Asks one reviewer.
-struct Asker<'a> {
-    run: &'a Run<'a>,
-    reviewer: &'a Reviewer,
-    key: Key,
-    on_findings: Listener<'a>,
-}
-
-impl Asker<'_> {
-    fn reply(&self) -> Reply {
-        let change = self.run.plan.sent().change();
-        let paths: Vec<_> = change.reviewable().map(|file| file.path.clone()).collect();
-        let key = self.key.and([&change.id].into_iter().chain(&paths));
-        let _reservation = match self.run.reserve(&key) {
-            Ok(reservation) => reservation,
-            Err(error) => return Reply::failed(error, paths),
-        };
-        if let Some(opinion) = self.stored(&key) {
-            return Reply::of(opinion);
-        }
-        let reply = self.ask_about(Batch::of(change.reviewable()));
-        if reply.failures.is_empty() {
-            self.run.results.put(&key, &reply.opinion);
-        }
-        reply
-    }
-
-    fn stored(&self, key: &Key) -> Option<Opinion> {
-        self.replayed(self.run.results.get(key)?)
-    }
-
-    /// The opinion with its findings at their present lines, if all that it read is unchanged.
-    fn replayed(&self, mut opinion: Opinion) -> Option<Opinion> {
-        let plan = self.run.plan;
-        if plan.sent().is_same_code(&opinion.basis) {
-            return Some(opinion);
-        }
-        if !plan.sent().holds(&opinion.basis) {
-            return None;
-        }
-        for finding in &mut opinion.findings {
-            *finding = plan.sent().code.relocate(finding)?;
-        }
-        Some(opinion)
-    }
-
-    fn ask_about(&self, diff: Batch) -> Reply {
-        let plan = self.run.plan;
-        let limits = match self.reviewer.model.limits(self.run.meter) {
-            Ok(limits) => limits,
-            Err(error) => return Reply::failed(error, diff.paths().cloned().collect()),
-        };
-        let tasks = Task::all(plan, self.reviewer, diff, limits);
-        self.run.report(Event::Planned(tasks.len()));
-        // A lone task's result is stored as the whole opinion.
-        let stores_each = tasks.len() > 1;
-        let parts = parallel::map(&tasks, plan.request.settings.jobs, |task| {
-            let part = self.work_through(task, stores_each);
-            self.run.report(Event::StepDone);
-            part
-        });
-        let mut whole = Reply::default();
-        for part in parts {
-            whole.absorb(part);
-        }
-        whole.opinion.basis.trees = plan.sent().trees.clone();
-        whole
-    }
-
-    /// A task that the server finds too long is cut up and sent again.
-    fn work_through(&self, task: &Task, is_stored: bool) -> Reply {
-        let error = match self.opinion_on(task, is_stored) {
-            Ok(opinion) => {
-                (self.on_findings)(&opinion.findings);
-                return Reply::of(opinion);
-            }
-            Err(error) => error,
-        };
-        if error.kind != Kind::Overflow {
-            return Reply::failed(error, task.paths());
-        }
-        let Some(pieces) = task.smaller(self.run.plan) else {
-            return Reply::failed(error, task.paths());
-        };
-        let mut whole = Reply::default();
-        for piece in pieces {
-            let part = match whole.failures.last() {
-                // If one piece cannot be made to fit, cutting up the others only costs requests.
-                Some(last) if last.error.kind == Kind::Overflow => {
-                    Reply::failed(last.error.clone(), piece.paths())
+    let mut covering: BTreeMap<String, Vec<Key>> = BTreeMap::new();
+    for Outcome { task, reading } in outcomes {
+        match reading {
+            Ok((key, reading)) => {
+                if task.duty != Duty::Faults && stored.needs_criteria {
+                    stored.keep_criteria(&reading);
                 }
-                _ => self.work_through(&piece, true),
-            };
-            whole.absorb(part);
+                for path in task.paths() {
+                    covering.entry(path).or_default().push(key.clone());
+                }
+                reply.opinion.absorb(reading.opinion);
+            }
+            Err(error) => {
+                reply.unread.extend(task.paths());
+                reply.failures.push(error);
+            }
         }
-        whole
     }
-
-    fn opinion_on(&self, task: &Task, is_stored: bool) -> Result<Opinion> {
-        let plan = self.run.plan;
-        let opening = task.opening(plan, self.reviewer);
-        let key = self.key.and(
-            [&plan.sent().change().id]
-                .into_iter()
-                .chain(&opening.messages),
-        );
-        if is_stored && let Some(opinion) = self.stored(&key) {
-            return Ok(opinion);
+    for (path, readings) in covering {
+        if !reply.unread.contains(&path) {
+            stored.keep_file(&path, readings);
         }
-        let submission = Submission::new(plan, &self.reviewer.definition.name);
-        let _slot = self.run.slots.for_batch();
-        let (mut opinion, lookups) = converse(self.run, opening, submission)?;
-        opinion.basis = plan.sent().basis(lookups);
-        if task.duty == Duty::Faults {
-            opinion.criteria.clear();
-        }
-        if is_stored {
-            self.run.results.put(&key, &opinion);
-        }
-        Ok(opinion)
     }
+    stored.add_earlier(&mut reply.opinion);
+    if reply.failures.is_empty() {
+        stored.keep_version(&branch_key, &reply.opinion.findings);
+    }
+    Ok(reply)
 }
 
-impl Reply {
-    fn of(opinion: Opinion) -> Self {
-        Self {
-            opinion,
-            ..Self::default()
+fn read_the_rest(run: &Run, reviewer: &Reviewer, stored: &FileReviews) -> Result<Vec<Outcome>> {
+    let plan = run.plan;
+    if stored.to_send.is_empty() && !stored.needs_criteria {
+        return Ok(Vec::new());
+    }
+    run.may_ask()?;
+    run.report(Event::Note(&announcement(
+        plan,
+        reviewer,
+        stored.to_send.len(),
+    )));
+    let limits = reviewer.model.limits(run.meter)?;
+    let tasks = Task::all(plan, reviewer, Batch::of(stored.to_send.iter()), limits);
+    run.report(Event::Planned(tasks.len()));
+    let outcomes = parallel::map(&tasks, plan.request.settings.jobs, |task| {
+        let outcomes = work_through(run, reviewer, task.clone());
+        run.report(Event::StepDone);
+        outcomes
+    });
+    Ok(outcomes.into_iter().flatten().collect())
+}
+
+fn announcement(plan: &Plan, Reviewer { definition, model }: &Reviewer, files: usize) -> String {
+    format!(
+        "reviewing {}, {}, with {} ({}) on {}",
+        plan.request.range.label(),
+        text::count(files, "file"),
+        definition.name,
+        definition.source,
+        model.id
+    )
+}
+
+/// A task that the server finds too long is cut up and sent again.
+fn work_through(run: &Run, reviewer: &Reviewer, task: Task) -> Vec<Outcome> {
+    let reading = read(run, reviewer, &task);
+    let pieces = overflow_in(&reading).and_then(|_| task.smaller(run.plan));
+    let Some(pieces) = pieces else {
+        return vec![Outcome { task, reading }];
+    };
+    let mut outcomes: Vec<Outcome> = Vec::new();
+    for task in pieces {
+        // If one piece cannot be made to fit, cutting up the others only costs requests.
+        match outcomes.last().and_then(|last| overflow_in(&last.reading)) {
+            Some(error) => outcomes.push(Outcome {
+                task,
+                reading: Err(error),
+            }),
+            None => outcomes.extend(work_through(run, reviewer, task)),
         }
     }
+    outcomes
+}
 
-    fn failed(error: Error, unread: Vec<String>) -> Self {
-        Self {
-            failures: vec![Failure { error, unread }],
-            ..Self::default()
-        }
+fn overflow_in<T>(result: &Result<T>) -> Option<Error> {
+    let error = result.as_ref().err();
+    error.filter(|error| error.kind == Kind::Overflow).cloned()
+}
+
+/// Each reading is stored as it ends, so that a run which is stopped loses only what was under way.
+fn read(run: &Run, reviewer: &Reviewer, task: &Task) -> Result<(Key, Reading)> {
+    let plan = run.plan;
+    let view = &plan.scope.view;
+    let opening = task.opening(plan, reviewer);
+    let key = plan
+        .key_of(reviewer)
+        .and([&view.change().id])
+        .and(&opening.messages);
+    let stored: Option<Reading> = run.results.get(&key);
+    if let Some(reading) = stored.filter(|it| it.is_current(view)) {
+        return Ok((key, reading));
     }
 
-    fn absorb(&mut self, other: Self) {
-        self.opinion.absorb(other.opinion);
-        self.failures.extend(other.failures);
+    let submission = Submission::new(plan, &reviewer.definition.name);
+    let (mut opinion, lines_read) = converse(run, opening, submission)?;
+    if task.duty == Duty::Faults {
+        opinion.criteria.clear();
     }
+    let reading = Reading::new(opinion, lines_read, view);
+    run.results.put(&key, &reading);
+    Ok((key, reading))
 }

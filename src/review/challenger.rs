@@ -1,23 +1,28 @@
 //! One challenge: its message, its stored ruling, and what it may submit.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::batch::Batch;
 use super::claim::{Claim, code_budget};
 use super::dialogue::{Goal, Opening, Step, converse};
 use super::plan::Reviewer;
+use super::recall::{claim_digest, refutation_of};
 use super::reproduce::{self, note_refusal, reproduce};
 use super::run::Run;
 use super::view::View;
 use super::{prompt, protocol};
-use crate::domain::{Answer, Basis, Evidence, Reproduction, Ruling, Severity, extend_distinct};
+use crate::domain::{
+    Answer, Basis, Evidence, Judged, Reproduction, Ruling, Severity, extend_distinct,
+};
 use crate::error::{Kind, Result};
 use crate::gate::{History, Refutation, Subject};
 use crate::git::FileChange;
 use crate::grounding::{is_document, quotes_in, severity_in, tidy};
 use crate::store::Key;
 use crate::text::fold;
-use crate::{digest, loose, tools};
+use crate::{loose, tools};
 
 const MOST_OVERFLOWS: u32 = 4;
 const DOCUMENT_WORDS: [&str; 12] = [
@@ -40,123 +45,113 @@ pub struct Challenger<'a> {
     /// The built-in challenger, on the model that was chosen for this claim.
     pub reviewer: Reviewer,
     pub subject: Subject,
-    /// The change that the claim is about.
-    view: &'a View<'a>,
-    /// Of an earlier claim on the same line.
-    refutation: Option<Refutation>,
+    pub history: &'a History,
+    /// The files that the reviewers were sent in this run.
+    pub sent: &'a BTreeSet<&'a String>,
 }
 
 impl<'a> Challenger<'a> {
-    pub fn new(run: &'a Run<'a>, reviewer: Reviewer, subject: Subject, history: &History) -> Self {
-        let plan = run.plan;
-        let mut view = &plan.scope.view;
-        let mut refutation = None;
-        if let Subject::Finding(finding) = &subject
-            && finding.carried_from.is_none()
-        {
-            // A claim from an earlier review is about more than what was sent this time.
-            if plan.sent().code.changes_code_of(finding) {
-                view = plan.sent();
-            }
-            let mut known = history.refutations.iter();
-            refutation = known.find(|known| known.finding == finding.id).cloned();
-        }
-        Self {
-            run,
-            reviewer,
-            subject,
-            view,
-            refutation,
+    fn view(&self) -> &'a View<'a> {
+        &self.run.plan.scope.view
+    }
+
+    /// The claim, unless it is an earlier blocker or about a criterion.
+    fn new_claim(&self) -> Option<&Judged> {
+        match &self.subject {
+            Subject::Finding(finding) if finding.carried_from.is_none() => Some(finding),
+            _ => None,
         }
     }
 
-    /// The same for the same words and quotes, wherever their lines have moved.
-    pub fn claim_digest(&self) -> String {
-        let Some(finding) = self.subject.finding() else {
-            return String::new();
-        };
-        let words = [&finding.title, &finding.breaks, &finding.trigger];
-        let quotes = finding.evidence.iter().flat_map(|it| [&it.file, &it.quote]);
-        digest::of(words.into_iter().chain(&finding.also).chain(quotes))
-    }
-
-    /// A refutation answers its own claim, while the code that it quoted and read stands.
     pub fn remembered(&self) -> Option<Ruling> {
-        let known = self.refutation.as_ref()?;
-        let is_same_claim = known.claim.is_empty() || known.claim == self.claim_digest();
-        if !self.run.plan.policy.replays || !is_same_claim {
-            return None;
-        }
-        let stands = known
-            .evidence
-            .iter()
-            .all(|it| self.view.code.still_stands(it));
-        if !stands || !self.view.all_hold(&known.lookups) {
-            return None;
-        }
+        let claim = self.new_claim().filter(|_| self.run.plan.policy.replays)?;
+        let known = refutation_of(claim, self.history, self.view())?;
         Some(Ruling {
             answer: Answer::Refuted,
             lowered_to: None,
             reproduction: None,
             reason: known.reason.clone(),
             evidence: known.evidence.clone(),
-            basis: self.view.basis(known.lookups.clone()),
+            basis: self.view().basis(known.lookups.clone()),
         })
+    }
+
+    /// Of an earlier claim on the same line.
+    fn earlier_refutation(&self) -> Option<&Refutation> {
+        let id = &self.new_claim()?.id;
+        self.history
+            .refutations
+            .iter()
+            .rfind(|known| known.finding == *id)
     }
 
     /// Of what was reviewed before, a claim about code needs only the files that it quotes.
     fn diff(&self) -> Batch {
-        let plan = self.run.plan;
         let is_needed = |file: &&FileChange| match self.subject.finding() {
             Some(finding) => {
-                let is_quoted = finding.evidence.iter().any(|it| it.file == file.path);
-                is_quoted || plan.sent().change().file(&file.path).is_some()
+                self.sent.contains(&file.path)
+                    || finding.evidence.iter().any(|it| it.file == file.path)
             }
             None => true,
         };
-        Batch::of(self.view.change().reviewable().filter(is_needed))
+        Batch::of(self.view().change().reviewable().filter(is_needed))
     }
 
-    pub fn key(&self) -> Key {
-        let plan = self.run.plan;
-        let (kind, id) = match &self.subject {
-            Subject::Finding(finding) => ("finding", &finding.id),
-            Subject::Moved(finding) => ("moved", &finding.id),
-            Subject::Criterion(criterion) => ("criterion", &criterion.text),
+    /// For a ruling that outlasts edits to code which it did not read.
+    fn lasting_key(&self) -> Key {
+        let claim = match &self.subject {
+            Subject::Finding(it) => ["finding", &it.id, &claim_digest(it)].join(" "),
+            Subject::Moved(it) => ["moved", &it.id, &claim_digest(it)].join(" "),
+            Subject::Criterion(it) => ["criterion", &it.text].join(" "),
         };
-        let wording = match self.subject.finding() {
-            Some(finding) => format!("{} {} {:?}", finding.title, finding.breaks, finding.also),
-            None => String::new(),
-        };
-        plan.key_of(&self.reviewer)
-            .and([&self.view.change().id, kind, id, &wording])
+        self.run.plan.key_of(&self.reviewer).and([claim])
+    }
+
+    fn key(&self) -> Key {
+        self.lasting_key().and([&self.view().change().id])
+    }
+
+    /// Any edit may be the fix of a blocker, so a ruling that lets a claim block is for one change only.
+    fn outlasts_change(&self, ruling: &Ruling) -> bool {
+        self.new_claim().is_some_and(|claim| {
+            let severity = ruling.lowered_to.unwrap_or(claim.severity);
+            !self.run.plan.policy.fail_on.covers(severity)
+        })
     }
 
     /// The stored ruling with its quotes at their present lines, if all that it read is unchanged.
     pub fn stored(&self) -> Option<Ruling> {
-        let mut ruling: Ruling = self.run.results.get(&self.key())?;
-        if self.view.is_same_code(&ruling.basis) {
+        let results = &self.run.results;
+        let lasting = || {
+            results
+                .get(&self.lasting_key())
+                .filter(|it| self.outlasts_change(it))
+        };
+        let mut ruling: Ruling = results.get(&self.key()).or_else(lasting)?;
+        let view = self.view();
+        if view.is_same_code(&ruling.basis) {
             return Some(ruling);
         }
-        if !self.view.holds(&ruling.basis) {
+        if !view.all_hold(&ruling.basis.lookups) {
             return None;
         }
         for evidence in &mut ruling.evidence {
-            *evidence = self.view.code.find_again(evidence)?;
+            *evidence = view.code.find_again(evidence)?;
         }
         Some(ruling)
     }
 
     pub fn ask(&self) -> Result<Ruling> {
         let plan = self.run.plan;
-        let _reservation = self.run.reserve(&self.key())?;
+        self.run.may_ask()?;
+        let _lock = self.run.wait_for_other_run(&self.key())?;
         if let Some(ruling) = self.stored() {
             return Ok(ruling);
         }
         let limits = self.reviewer.model.limits(self.run.meter)?;
         let budget = plan.diff_budget(&self.reviewer.definition, limits);
         let diff = self.diff();
-        let _slot = self.run.slots.for_challenge();
+
         let rerun = self.rerun();
         let mut overflows = 0;
         loop {
@@ -164,9 +159,9 @@ impl<'a> Challenger<'a> {
                 challenger: self,
                 was_sent_back: false,
             };
-            let earlier = self.refutation.as_ref();
+            let earlier = self.earlier_refutation();
             let room = code_budget(budget, overflows);
-            let mut claim = Claim::new(self.run, self.view, &self.subject, earlier, room)?;
+            let mut claim = Claim::new(self.run, self.view(), &self.subject, earlier, room)?;
             // After an overflow the script is left out, so that it cannot fail the challenge.
             if overflows == 0
                 && let Some(rerun) = &rerun
@@ -182,8 +177,11 @@ impl<'a> Challenger<'a> {
                     if ruling.reproduction.is_some() {
                         extend_distinct(&mut lookups, [tools::script_lookup()]);
                     }
-                    ruling.basis = self.view.basis(lookups);
+                    ruling.basis = self.view().basis(lookups);
                     self.run.results.put(&self.key(), &ruling);
+                    if self.outlasts_change(&ruling) {
+                        self.run.results.put(&self.lasting_key(), &ruling);
+                    }
                     return Ok(ruling);
                 }
                 Err(error) if error.kind == Kind::Overflow && overflows < MOST_OVERFLOWS => {
@@ -197,7 +195,7 @@ impl<'a> Challenger<'a> {
     /// The script that came with an earlier blocker, on the present code.
     fn rerun(&self) -> Option<Reproduction> {
         let earlier = self.subject.finding()?.reproduction.as_ref()?;
-        reproduce(self.run, self.view, &earlier.script)
+        reproduce(self.run, self.view(), &earlier.script)
     }
 
     /// Runs the script that is attached to a verdict on a finding.
@@ -205,7 +203,7 @@ impl<'a> Challenger<'a> {
         self.subject.finding()?;
         let written = loose::field(submission, &["reproduction"])?;
         match tools::read_script(&loose::decoded(written.clone())) {
-            Ok(script) => reproduce(self.run, self.view, &script),
+            Ok(script) => reproduce(self.run, self.view(), &script),
             Err(why) => {
                 note_refusal(self.run, &why);
                 None
@@ -224,11 +222,11 @@ impl<'a> Challenger<'a> {
         let quoted_files: Vec<_> = quotes.map(|quote| quote.file.as_str()).collect();
         let shrunk = |bytes: usize| bytes >> (2 * overflows);
         let shown = diff.excerpt(shrunk(budget.min(diff.bytes())), &quoted_files);
-        let mut shared = prompt::diff(self.view.change(), &shown, shrunk(budget / 4));
+        let mut shared = prompt::diff(self.view().change(), &shown, &|_| true, shrunk(budget / 4));
         shared += &prompt::criteria(&plan.criteria, protocol::CRITERIA);
         Opening {
             reviewer: &self.reviewer,
-            view: self.view,
+
             protocol: protocol::for_challenge(plan.offers_scripts()),
             submit: protocol::submit_verdict(plan.offers_scripts()),
             messages: vec![shared, claim],
@@ -310,7 +308,7 @@ impl Goal for Submission<'_> {
 impl Submission<'_> {
     /// The quotes that count, and what is wrong with the others.
     fn verified_quotes(&self, submission: &Value) -> (Vec<Evidence>, Vec<String>) {
-        let code = &self.challenger.view.code;
+        let code = &self.challenger.view().code;
         let quotes = match self.challenger.subject.finding() {
             Some(finding) => quotes_in(submission, &finding.file, Some(finding.line)),
             None => quotes_in(submission, "", None),

@@ -8,7 +8,7 @@ use super::protocol;
 use super::resume::Replies;
 use super::run::Run;
 use super::setbacks::{Attempt, Setbacks};
-use super::view::View;
+
 use crate::domain::{Lookup, ToolSpec, extend_distinct};
 use crate::error::{Error, Kind, Result};
 use crate::llm::{self, Conversation, Meter, Reply, Setup, ToolCall, ToolResult, Turn};
@@ -40,8 +40,7 @@ pub enum Step<T> {
 /// How a context starts.
 pub struct Opening<'a> {
     pub reviewer: &'a Reviewer,
-    /// What its tools see.
-    pub view: &'a View<'a>,
+
     pub protocol: String,
     /// The tool that ends the context.
     pub submit: ToolSpec,
@@ -63,7 +62,7 @@ impl Opening<'_> {
     }
 
     pub fn setup(&self, plan: &Plan, action_mode: bool) -> Setup {
-        let commands = self.view.code.workspace.allowed_commands();
+        let commands = plan.scope.view.code.workspace.allowed_commands();
         let mut tools: Vec<_> = self
             .tools(plan)
             .iter()
@@ -94,7 +93,8 @@ pub fn converse<G: Goal>(
     opening: Opening,
     goal: G,
 ) -> Result<(G::Outcome, Vec<Lookup>)> {
-    opening.view.code.workspace.check_sandbox()?;
+    run.plan.scope.view.code.workspace.check_sandbox()?;
+    let _slot = run.slots.take();
     let model = &opening.reviewer.model;
     run.if_usable(model, || {
         let limits = model.limits(run.meter)?;
@@ -332,7 +332,7 @@ impl<'a, G: Goal> Dialogue<'a, G> {
         let subject = redact::mask(subject.as_deref().unwrap_or_default());
         let activity = format!("{} {}", tool.name(), text::shorten(&subject, 80));
         self.run.report(Event::Activity(&activity));
-        let workspace = &self.opening.view.code.workspace;
+        let workspace = &self.run.plan.scope.view.code.workspace;
         let deadline = Deadline::after(self.run.meter.time_left()?);
         let (output, lookup) = tools::run(workspace, tool, arguments, cap, deadline)
             .ok_or_else(|| self.run.meter.timed_out())?;

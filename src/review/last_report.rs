@@ -2,65 +2,61 @@
 
 use std::time::{Duration, SystemTime};
 
+use serde::{Deserialize, Serialize};
+
 use super::report::Report;
 use super::request::Request;
-use super::seen;
-use super::shared::Shared;
-use crate::domain::{DiscardCause, Discarded, Judged, Verdict};
+use super::seen::Seen;
+use crate::domain::Verdict;
 use crate::error::{Error, Kind, Result};
-use crate::gate::{Action, HumanDecision, Occasion};
+use crate::gate::{self, History, HumanDecision, Occasion};
 use crate::git::Repo;
-use crate::store::{SHARED_FILE, SavedReport, Seen, Store};
+use crate::store::Store;
+
+#[derive(Serialize, Deserialize)]
+pub struct SavedReport {
+    /// When the review began, written like the time of a decision.
+    started: String,
+    error: Option<String>,
+    hint: Option<String>,
+    #[serde(default)]
+    is_deferred: bool,
+    seen: Option<Seen>,
+    #[serde(flatten)]
+    pub report: Report,
+}
 
 /// Also tells `report` what its reader has seen before.
 pub fn save(request: &Request, report: &mut Report) -> Result<()> {
     if !request.occasion.has_journal() {
         return Ok(());
     }
-    let started = SystemTime::now() - Duration::from_secs_f64(report.seconds);
     let reports = request.store().reports();
     // If the previous report is damaged, everything is shown in full.
-    let (seen, earlier) = match reports.of_branch(request.branch_name()) {
-        Ok(Some(previous)) => (previous.seen.unwrap_or_default(), previous.findings),
+    let previous = reports.of_branch::<SavedReport>(request.branch_name());
+    let (mut seen, earlier) = match previous {
+        Ok(Some(_)) if report.verdict == Verdict::NothingToReview && report.fixed.is_empty() => {
+            return Ok(());
+        }
+        Ok(Some(it)) => (it.seen.unwrap_or_default(), it.report.claims.findings),
         _ => (Seen::default(), Vec::new()),
     };
-    report.seen = seen::before(seen.clone(), request.occasion);
-    let seen = seen::after(seen, &earlier, report, request.occasion);
-    let saved = to_saved(report.clone(), started, seen);
+    report.seen = seen.known_at(request.occasion);
+    seen.add(&earlier, &report.findings, report.usage, request.occasion);
+
+    let started = SystemTime::now() - Duration::from_secs_f64(report.seconds);
+    let saved = SavedReport {
+        started: humantime::format_rfc3339_seconds(started).to_string(),
+        error: report.error.as_ref().map(|error| error.message.clone()),
+        hint: report.error.as_ref().and_then(|error| error.hint.clone()),
+        is_deferred: report.is_deferred(),
+        seen: Some(seen),
+        report: report.clone(),
+    };
     reports.put(request.branch_name(), &saved)
 }
 
-/// The current branch's, or else one of the same commit. `request` is `None` where there is no base.
-pub fn last_report(repo: &Repo, store: &Store, request: Option<&Request>) -> Result<Report> {
-    let saved = find(repo, store)?.ok_or_else(|| {
-        Error::new("there is no report of this branch or commit")
-            .hint("Run `diff-review` to review it.")
-    })?;
-    let mut decisions = store.readable_memory()?.decisions;
-    // The review itself has weighed the earlier ones.
-    decisions.retain(|decision| decision.when >= saved.started);
-    let mut report = from_saved(saved);
-    for decision in &decisions {
-        apply(&mut report, decision);
-    }
-    if let Some(request) = request {
-        let shared = Shared::read(request)?;
-        let reason = format!("dismissed in {SHARED_FILE}");
-        discard(&mut report, &reason, |finding| shared.has(finding));
-    }
-    let blocked = matches!(
-        report.verdict,
-        Verdict::ChangesRequested | Verdict::HandedOff
-    );
-    if blocked && report.blocking_count() == 0 {
-        report.verdict = match report.error {
-            Some(_) => Verdict::NotReviewed,
-            None => Verdict::Commented,
-        };
-    }
-    Ok(report)
-}
-
+/// The current branch's, or else the newest of the same commit.
 pub fn find(repo: &Repo, store: &Store) -> Result<Option<SavedReport>> {
     let reports = store.reports();
     if let Some(branch) = repo.current_branch()
@@ -68,98 +64,89 @@ pub fn find(repo: &Repo, store: &Store) -> Result<Option<SavedReport>> {
     {
         return Ok(Some(saved));
     }
-    match repo.resolve("HEAD") {
-        Ok(head) => reports.of_head(&head.to_string()),
-        Err(_) => Ok(None),
+    let Ok(head) = repo.resolve("HEAD") else {
+        return Ok(None);
+    };
+    let mut found = Vec::new();
+    let mut unreadable = None;
+    for saved in reports.all::<SavedReport>() {
+        match saved {
+            Ok(saved) if saved.report.head == Some(head.to_string()) => found.push(saved),
+            Ok(_) => {}
+            Err(error) => unreadable = Some(error),
+        }
+    }
+    found.sort_by_key(|it| {
+        (
+            it.report.verdict != Verdict::NothingToReview,
+            it.started.clone(),
+        )
+    });
+    match (found.pop(), unreadable) {
+        // It may have been the one.
+        (None, Some(error)) => Err(error),
+        (newest, _) => Ok(newest),
     }
 }
 
-fn apply(report: &mut Report, decision: &HumanDecision) {
-    match &decision.action {
-        Action::DismissFinding(dismissed) => {
-            let is_meant = |finding: &Judged| finding.first_id() == dismissed.first_id();
-            discard(report, &decision.summary(), is_meant);
+impl SavedReport {
+    /// The report with the verdict that it has now. `shared` are the base's dismissals.
+    pub fn under_decisions(self, history: &History, shared: &[HumanDecision]) -> Report {
+        let mut report = self.report;
+        report.seen = self.seen.unwrap_or_default().known_at(Occasion::ByHand);
+        report.error = self.error.map(|message| {
+            let mut error = Error::new(message);
+            error.hint = self.hint;
+            error.kind(if self.is_deferred {
+                Kind::Deferred
+            } else {
+                Kind::Other
+            })
+        });
+        // Format version 2 did not keep the change in the report.
+        if let Some(last) = &history.last
+            && report.change.head.is_empty()
+            && report.head.as_ref() == Some(&last.change.head)
+        {
+            report.change = last.change.clone();
         }
-        Action::DismissCriterion(text) => {
-            for criterion in report.criteria.iter_mut().filter(|it| it.text == *text) {
-                criterion.blocking = false;
+        // The review itself has weighed the earlier ones.
+        let later = history
+            .decisions
+            .iter()
+            .filter(|it| it.when >= self.started);
+        report.under_decisions(history, later.chain(shared))
+    }
+}
+
+impl Report {
+    pub(super) fn under_decisions<'d>(
+        mut self,
+        history: &History,
+        decisions: impl Iterator<Item = &'d HumanDecision>,
+    ) -> Self {
+        for decision in decisions {
+            gate::apply_later_decision(&mut self.claims, decision);
+        }
+        if let Some(sign_off) = history.sign_off_for(&self.change) {
+            self.verdict = Verdict::SignedOff;
+            self.sign_off = Some(sign_off.clone());
+            for finding in &mut self.claims.findings {
+                finding.blocking = false;
+            }
+        } else if !matches!(
+            self.verdict,
+            Verdict::SignedOff | Verdict::NothingToReview | Verdict::Approved
+        ) {
+            self.claims.has_failure = self.error.is_some() || self.verdict == Verdict::NotReviewed;
+            self.claims.has_reviewable_files = true;
+            let is_handed_off = self.verdict == Verdict::HandedOff && history.hand_off().is_some();
+            let verdict = gate::verdict(&self.claims, is_handed_off);
+            if verdict != self.verdict {
+                self.verdict = verdict;
+                self.round = history.rounds.len();
             }
         }
-        Action::SignOff { .. } | Action::Reset => {
-            let is_of_this_commit = report.head.as_ref() == Some(&decision.change.head);
-            if is_of_this_commit && report.blocking_count() > 0 {
-                let warning = format!("since this review: {}", decision.summary());
-                report.warnings.push(warning);
-            }
-        }
-    }
-}
-
-fn discard(report: &mut Report, reason: &str, is_dismissed: impl Fn(&Judged) -> bool) {
-    for judged in report.findings.extract_if(.., |it| is_dismissed(it)) {
-        let cause = DiscardCause::Dismissed;
-        let discarded = Discarded::finding(judged.finding, cause, reason.to_owned());
-        report.discarded.push(discarded);
-    }
-}
-
-fn to_saved(report: Report, started: SystemTime, seen: Seen) -> SavedReport {
-    SavedReport {
-        seen: Some(seen),
-        started: humantime::format_rfc3339_seconds(started).to_string(),
-        is_deferred: report.is_deferred(),
-        error: report.error.as_ref().map(|error| error.message.clone()),
-        hint: report.error.and_then(|error| error.hint),
-        verdict: report.verdict,
-        label: report.label,
-        base: report.base,
-        head: report.head,
-        round: report.round,
-        cached: report.cached,
-        findings: report.findings,
-        fixed: report.fixed,
-        discarded: report.discarded,
-        checked: report.checked,
-        criteria: report.criteria,
-        files: report.files,
-        warnings: report.warnings,
-        usage: report.usage,
-        models: report.models,
-        seconds: report.seconds,
-        sign_off: report.sign_off,
-        changed_since_hand_off: report.changed_since_hand_off,
-    }
-}
-
-fn from_saved(saved: SavedReport) -> Report {
-    let mut error = saved.error.map(Error::new);
-    if let Some(error) = &mut error {
-        error.hint = saved.hint;
-        if saved.is_deferred {
-            error.kind = Kind::Deferred;
-        }
-    }
-    Report {
-        error,
-        seen: seen::before(saved.seen.unwrap_or_default(), Occasion::ByHand),
-        verdict: saved.verdict,
-        label: saved.label,
-        base: saved.base,
-        head: saved.head,
-        round: saved.round,
-        cached: saved.cached,
-        findings: saved.findings,
-        fixed: saved.fixed,
-        discarded: saved.discarded,
-        checked: saved.checked,
-        criteria: saved.criteria,
-        files: saved.files,
-        warnings: saved.warnings,
-        usage: saved.usage,
-        models: saved.models,
-        seconds: saved.seconds,
-        sign_off: saved.sign_off,
-        changed_since_hand_off: saved.changed_since_hand_off,
-        ..Report::default()
+        self
     }
 }

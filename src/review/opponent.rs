@@ -23,13 +23,6 @@ pub fn opponent(plan: &Plan, subject: &Subject) -> Result<Option<Reviewer>> {
     }))
 }
 
-/// Whether `model` would still be the challenger if the whole panel made the claim.
-pub fn suits_whole_panel(plan: &Plan, model: &Model) -> bool {
-    let names = plan.reviewers.iter().map(|it| it.definition.name.clone());
-    let everyone: Vec<_> = names.collect();
-    model_against(plan, &everyone).is_some_and(|chosen| chosen.id == model.id)
-}
-
 /// The user's choice, or else a model of the panel that did not make the claim.
 fn model_against<'a>(plan: &'a Plan, claimants: &[String]) -> Option<&'a Arc<Model>> {
     if let Some(chosen) = &plan.challenge_model {

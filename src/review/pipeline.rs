@@ -4,48 +4,38 @@ use std::time::Instant;
 
 use super::advice::advise;
 use super::ask::ask;
-use super::blockers;
 use super::challenge::challenge;
-use super::early::Early;
-use super::join::join;
 use super::last_report;
 use super::merge::merge;
+use super::origin::trace_blockers;
 use super::plan::prepare;
 use super::recall::recall;
-use super::record::{record, record_bill};
 use super::report::Report;
 use super::request::Request;
 use super::run::Run;
 use super::scope::Scope;
 use super::shared::Shared;
-use super::state::{self, State};
-use crate::error::Result;
-use crate::gate;
+use super::stored;
+use crate::error::{Error, Result};
+use crate::gate::{self, Judgement};
 use crate::llm::{Meter, Models};
 
 /// Never fails: a failure is a report too, and it still says what was paid.
 pub fn review(request: &Request, models: &Models) -> Report {
     match request.meter() {
         Ok(meter) => review_on(request, models, &meter),
-        Err(error) => blockers::failure(request, error),
+        Err(error) => after_failure(request, error),
     }
 }
 
 /// For a caller that reads the meter while the review runs.
 pub fn review_on(request: &Request, models: &Models, meter: &Meter) -> Report {
     let started = Instant::now();
-    // Joining only saves time and money. If it fails, the stages do the work.
-    let _seat = join(request, models, meter);
-    let mut damage = None;
-    let reviewed = state::read(request).and_then(|state| {
-        damage = state.memory.damage.clone();
-        run_stages(request, models, meter, state)
-    });
-    let mut report = reviewed.unwrap_or_else(|error| blockers::failure(request, error));
-    report.warn_of_damage(damage);
+    let reviewed = run_steps(request, Ok(models), meter);
+    let mut report = reviewed.unwrap_or_else(|error| after_failure(request, error));
     report.error = report.error.map(|error| advise(request, error));
     let mut report = report.with_cost(request, meter.usage(), started.elapsed());
-    if let Err(error) = record_bill(request, &report, meter) {
+    if let Err(error) = stored::record_bill(request, &report, meter) {
         report.warnings.push(error.message);
     }
     if let Err(error) = last_report::save(request, &mut report) {
@@ -54,45 +44,84 @@ pub fn review_on(request: &Request, models: &Models, meter: &Meter) -> Report {
     report
 }
 
-fn run_stages<'a>(
+/// Whatever else has failed, secrets and open blockers stop a push. This asks no model and records nothing.
+pub fn after_failure(request: &Request, error: Error) -> Report {
+    if request.range.pushed.is_none() {
+        return Report::of_failure(request, error);
+    }
+    let meter = Meter::new(request.progress, request.timeout(), None);
+    let checked = run_steps(request, Err(error.clone()), &meter);
+    checked.unwrap_or_else(|_| Report::of_failure(request, error))
+}
+
+/// In place of the `models` there may be the reason why none is asked.
+fn run_steps<'a>(
     request: &'a Request,
-    models: &Models,
+    models: Result<&Models>,
     meter: &'a Meter<'a>,
-    mut state: State,
 ) -> Result<Report> {
     let policy = request.policy();
-    let mut scope = Scope::of(request, &state.memory)?;
+    let is_recorded = models.is_ok();
+    let mut stored = if is_recorded {
+        stored::read(request)?
+    } else {
+        stored::salvage(request)?
+    };
+
+    // What the range holds, and what is remembered of it.
+    let mut scope = Scope::of(request, &stored.state)?;
     let shared = Shared::read(request)?;
-    blockers::update(request, &mut scope, &shared, &mut state)?;
-    let history = state.memory.history_for(&scope.work);
+    if is_recorded {
+        shared.close_blockers(request, &mut scope, &mut stored)?;
+    }
+    let history = stored.state.history_for(&scope.work);
     let change = request.mark()?;
     let is_empty = scope.view.change().files.is_empty();
     if let Some(settled) = gate::settled(&history, &change, is_empty, &policy) {
         let mut report = Report::of_settled(request, &scope, settled, &change);
         shared.note_requests(&scope, &mut report.findings);
+        report.warn_of_damage(stored.state.damage);
         return Ok(report);
     }
+    let earlier = recall(&scope, &history, &shared.on_base, policy.replays);
 
-    let plan = prepare(request, models, scope, &state.criteria)?;
+    // Find, then check.
+    let plan = prepare(request, models, scope, earlier, &stored.criteria);
     let run = Run::new(&plan, meter);
-    let earlier = recall(&plan.scope, &history, &shared.on_base);
-    let early = Early::new(&run, &history, &earlier);
-    let (opinions, rulings) = std::thread::scope(|threads| {
-        let opinions = ask(&run, &|findings| early.start(threads, findings));
-        let claims = merge(&run, &opinions);
-        let rulings = challenge(&run, claims, &history, &earlier, &early);
-        rulings.map(|rulings| (opinions, rulings))
-    })?;
+    let replies = ask(&run);
+    let mut claims = merge(&run, &replies);
+    gate::weigh(&mut claims, &plan.earlier, &change, &policy);
+    let challenged = challenge(&run, &mut claims, &history, &replies)?;
+    let refutations = gate::judge(&mut claims, challenged, &plan.earlier, &policy);
+    trace_blockers(&plan, &history, &mut claims.findings)?;
+    let judgement = Judgement {
+        change: change.clone(),
+        claims,
+        refutations,
+        tip: plan.scope.tip(),
+        push: request.push_id.clone(),
+    };
 
     // Another run may have recorded something while the models answered, so read again.
-    let latest = state::lock(request)?;
-    let work = plan.scope.work_in(latest.memory());
-    let decision = gate::decide(&latest.memory().history_for(&work), rulings, &policy);
-    if let Err(error) = record(&run, latest, &work, &decision, &opinions) {
+    let latest = if is_recorded {
+        stored::lock(request)?
+    } else {
+        stored::Latest::Unkept(stored.state.clone())
+    };
+    let work = plan.scope.work_in(latest.state());
+    let decision = gate::decide(
+        &latest.state().history_for(&work),
+        &plan.earlier,
+        judgement,
+        &policy,
+    );
+    if let Err(error) = stored::record(request, &plan.scope.view, latest, &work, &decision) {
         run.fail(error);
     }
-    let mut report = Report::of(&run, &history, decision);
+
+    let mut report = Report::of(&run, &history, change, decision);
     shared.note_requests(&plan.scope, &mut report.findings);
     report.warnings.extend(shared.warnings);
+    report.warn_of_damage(stored.state.damage);
     Ok(report)
 }

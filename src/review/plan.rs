@@ -4,19 +4,18 @@ use std::sync::Arc;
 
 use super::definitions::definitions;
 use super::request::Request;
-use super::reuse::{Reused, reuse};
+
 use super::scope::Scope;
-use super::stretches::{self, Stretches};
-use super::view::View;
+
 use super::{protocol, team_rules};
 use crate::agent::Definition;
 use crate::criteria;
-use crate::domain::{ChangeMark, Criterion, Stretch};
+use crate::domain::Criterion;
 use crate::error::{Error, Result};
-use crate::gate::Policy;
+use crate::gate::{Earlier, Policy};
 use crate::guidance::Guidance;
 use crate::llm::{self, Limits, Model, Models};
-use crate::store::{Key, ModelInputs, Results};
+use crate::store::{Key, ModelInputs};
 
 /// The size of the protocol and the tools' descriptions.
 const OUR_PROMPT_BYTES: usize = 4500;
@@ -31,12 +30,9 @@ pub struct Reviewer {
 pub struct Plan<'a> {
     pub request: &'a Request<'a>,
     pub policy: Policy,
-    pub mark: ChangeMark,
+
     pub scope: Scope<'a>,
-    /// Set when part of a push has been reviewed before.
-    pub reused: Option<Reused<'a>>,
-    /// The review of the previous push to this ref. Its lesser findings are still shown.
-    pub last_pushed: Stretch,
+    pub earlier: Earlier,
     /// Empty when no file can be reviewed, or when no model was found.
     pub reviewers: Vec<Reviewer>,
     pub challenge_model: Option<Arc<Model>>,
@@ -50,19 +46,19 @@ pub struct Plan<'a> {
     pub failure: Option<Error>,
 }
 
+/// In place of the `models` there may be the reason why none is asked.
 pub fn prepare<'a>(
     request: &'a Request,
-    models: &Models,
+    models: Result<&Models>,
     scope: Scope<'a>,
+    earlier: Earlier,
     branch_criteria: &[String],
-) -> Result<Plan<'a>> {
+) -> Plan<'a> {
     let mut warnings = scope.view.change().warnings.clone();
     let mut plan = Plan {
         request,
         policy: request.policy(),
-        mark: request.mark()?,
-        reused: None,
-        last_pushed: Stretch::default(),
+        earlier,
         reviewers: Vec::new(),
         challenge_model: None,
         criteria: all_criteria(request, branch_criteria, &mut warnings),
@@ -72,25 +68,11 @@ pub fn prepare<'a>(
         failure: None,
         scope,
     };
-    let own = &plan.scope.view;
-    if own.has_reviewable_files() || own.failure.is_some() {
-        plan.failure = plan.choose_models(models).err();
-    }
-    if !plan.reviewers.is_empty() {
-        plan.load_guidance()?;
-    }
-    if plan.policy.sends_only_news {
-        let results = request.store().results(true);
-        let sources = [plan.stretches(&results), Stretches::signed_off(&results)];
-        let found = stretches::find(&sources, request, &plan.scope);
-        plan.last_pushed = sources[0].last_pushed(&plan.scope).unwrap_or_default();
-        plan.reused = reuse(request, &plan.scope, found)?;
-    }
-    if let Some(error) = &plan.sent().failure {
-        plan.failure = Some(error.clone());
+    if let Err(error) = models.and_then(|models| plan.seat_reviewers(models)) {
+        plan.failure = Some(error);
         plan.reviewers.clear();
     }
-    Ok(plan)
+    plan
 }
 
 fn all_criteria(
@@ -145,7 +127,13 @@ impl Reviewer {
 }
 
 impl<'a> Plan<'a> {
-    fn choose_models(&mut self, models: &Models) -> Result<()> {
+    fn seat_reviewers(&mut self, models: &Models) -> Result<()> {
+        if let Some(error) = &self.scope.view.failure {
+            return Err(error.clone());
+        }
+        if !self.scope.view.has_reviewable_files() {
+            return Ok(());
+        }
         let change = self.scope.view.change();
         let mut reviewers = Vec::new();
         for definition in definitions(self.request, Some(change), &mut self.warnings)? {
@@ -156,7 +144,7 @@ impl<'a> Plan<'a> {
         }
         self.challenge_model = models.challenger()?;
         self.reviewers = reviewers;
-        Ok(())
+        self.load_guidance()
     }
 
     /// Guidance may take a quarter of the smallest context.
@@ -176,45 +164,6 @@ impl<'a> Plan<'a> {
 
     pub fn offers_scripts(&self) -> bool {
         self.request.settings.commands.allows_scripts && !self.request.experiment.without_tools
-    }
-
-    /// The change that the reviewers are shown.
-    pub fn sent(&self) -> &View<'a> {
-        match &self.reused {
-            Some(reused) => &reused.news,
-            None => &self.scope.view,
-        }
-    }
-
-    /// The files of the whole range that are not sent.
-    pub fn unsent_paths(&self) -> Vec<String> {
-        let Ok(whole) = self.request.change() else {
-            return Vec::new();
-        };
-        let sent = self.sent().change();
-        let unsent = whole
-            .reviewable()
-            .filter(|it| sent.file(&it.path).is_none());
-        unsent.map(|file| file.path.clone()).collect()
-    }
-
-    /// Names the reviewers, their models and the criteria. Guidance depends on the files, so each
-    /// stretch notes its own.
-    pub fn panel(&self) -> Key {
-        let key = |reviewer: &Reviewer| reviewer.key(self.request, &self.criteria);
-        let keys: Vec<_> = self.reviewers.iter().map(key).collect();
-        let limit = self.request.settings.max_diff_bytes.to_string();
-        Key::new(keys.iter().map(Key::as_str)).and([limit])
-    }
-
-    /// What this very panel has reviewed.
-    pub fn stretches<'r>(&self, results: &'r Results) -> Stretches<'r> {
-        let panel = self.panel();
-        Stretches {
-            results,
-            panel,
-            follows_guidance: true,
-        }
     }
 
     pub fn key_of(&self, reviewer: &Reviewer) -> Key {

@@ -3,14 +3,16 @@
 use serde::Serialize;
 
 use super::batch::Batch;
+use super::file_reviews::FileReviews;
 use super::merge::unread;
 use super::plan::{Plan, Reviewer, prepare};
 use super::report::Report;
 use super::request::Request;
 use super::scope::Scope;
-use super::state;
+use super::stored;
 use super::task::Task;
 use crate::error::Result;
+use crate::gate::Earlier;
 use crate::guidance::Guidance;
 use crate::llm::{self, Models};
 
@@ -35,27 +37,54 @@ pub struct Preview {
     pub report: Report,
 }
 
+/// What a review would send, by the plan alone.
+pub struct Upcoming {
+    pub paths: Vec<String>,
+    pub is_priced: bool,
+}
+
+fn plan_of<'a>(request: &'a Request, models: &Models) -> Result<Plan<'a>> {
+    let stored = stored::peek(request)?;
+    let scope = Scope::of(request, &stored.state)?;
+    Ok(prepare(
+        request,
+        Ok(models),
+        scope,
+        Earlier::default(),
+        &stored.criteria,
+    ))
+}
+
+pub fn upcoming(request: &Request, models: &Models) -> Result<Upcoming> {
+    let plan = plan_of(request, models)?;
+    let results = request.store().results(true);
+    let mut paths = Vec::new();
+    for reviewer in &plan.reviewers {
+        let stored = FileReviews::find(&plan, &results, reviewer)?;
+        paths.extend(stored.to_send.into_iter().map(|file| file.path));
+    }
+    let is_priced = plan.reviewers.iter().all(|it| it.model.price().is_some());
+    Ok(Upcoming { paths, is_priced })
+}
+
+/// Shows the whole range as a first review would send it, whatever has been reviewed.
 pub fn preview(request: &Request, models: &Models) -> Result<Preview> {
-    let state = state::peek(request)?;
-    let scope = Scope::of(request, &state.memory)?;
-    let plan = prepare(request, models, scope, &state.criteria)?;
-    plan.sent().code.workspace.check_sandbox()?;
+    let plan = plan_of(request, models)?;
+    let view = &plan.scope.view;
+    view.code.workspace.check_sandbox()?;
     if let Some(error) = plan.failure {
         return Err(error);
     }
     let mut requests = Vec::new();
     for reviewer in &plan.reviewers {
-        if !plan.sent().has_reviewable_files() {
-            break;
-        }
-        let diff = Batch::of(plan.sent().change().reviewable());
+        let diff = Batch::of(view.change().reviewable());
         for task in Task::all(&plan, reviewer, diff, reviewer.model.assumed_limits()) {
             requests.push(first_request(&plan, reviewer, &task)?);
         }
     }
     let mut report = Report::about(request);
     report.warnings.extend_from_slice(&plan.warnings);
-    report.files = unread(plan.sent().change(), "dry run");
+    report.files = unread(view.change(), "dry run");
     let models = plan
         .reviewers
         .iter()

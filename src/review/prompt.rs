@@ -9,7 +9,7 @@ use crate::git::ChangeSet;
 use crate::text::{inert_line, quote_path};
 use crate::tools::file_header;
 
-const SMALLEST_UNSENT_LIST: usize = 200;
+const SMALLEST_EARLIER_LIST: usize = 200;
 const STAT_LISTS_ALL: &str = " (`git diff --stat main...HEAD` lists all)";
 
 /// Content that mentions the tag gets one with its own hash in the name, which it cannot hold.
@@ -31,24 +31,39 @@ pub fn framed(kind: &str, content: &str) -> String {
 }
 
 /// `list_budget` caps the bytes of each list of files that are not shown.
-pub fn diff(change: &ChangeSet, shown: &Batch, list_budget: usize) -> String {
+pub fn diff(
+    change: &ChangeSet,
+    shown: &Batch,
+    is_sent: &dyn Fn(&str) -> bool,
+    list_budget: usize,
+) -> String {
     let mut text = shown.text();
     let here: HashSet<_> = shown.paths().collect();
-    let elsewhere: Vec<_> = change
+    let not_here = change
         .reviewable()
-        .filter(|file| !here.contains(&file.path))
-        .collect();
+        .filter(|file| !here.contains(&file.path));
+    let (elsewhere, earlier): (Vec<_>, Vec<_>) = not_here.partition(|file| is_sent(&file.path));
     if !elsewhere.is_empty() {
         let names = capped_list(
             elsewhere
                 .iter()
                 .map(|file| quote_path(&file.path).into_owned()),
             list_budget,
-            STAT_LISTS_ALL,
         );
         text += &format!(
             "=== Also changed, not shown here; see them with Read or `git diff main...HEAD -- PATH`: {names}\n"
         );
+    }
+    if !earlier.is_empty() {
+        let paths = earlier
+            .iter()
+            .map(|file| quote_path(&file.path).into_owned());
+        let budget = (shown.bytes() / 10).clamp(
+            SMALLEST_EARLIER_LIST,
+            list_budget.max(SMALLEST_EARLIER_LIST),
+        );
+        let names = capped_list(paths, budget);
+        text += &format!("=== Also changed, and reviewed earlier; Read shows them: {names}\n");
     }
     let skipped: Vec<_> = change
         .files
@@ -58,35 +73,13 @@ pub fn diff(change: &ChangeSet, shown: &Batch, list_budget: usize) -> String {
     if !skipped.is_empty() {
         text += &format!(
             "=== Skipped: {}\n",
-            capped_list(
-                skipped.into_iter().map(file_header),
-                list_budget.min(1500),
-                STAT_LISTS_ALL
-            )
+            capped_list(skipped.into_iter().map(file_header), list_budget.min(1500))
         );
     }
     framed("diff", &text)
 }
 
-/// Names the rest of the branch, in a small share of the `diff_bytes` that are sent.
-pub fn unsent(paths: &[String], diff_bytes: usize) -> String {
-    if paths.is_empty() {
-        return String::new();
-    }
-    let names = paths.iter().map(|path| quote_path(path).into_owned());
-    let list = capped_list(names, (diff_bytes / 10).max(SMALLEST_UNSENT_LIST), "");
-    format!(
-        "Changed earlier, not under review; see them with Read:\n{}",
-        framed("files", &(list + "\n"))
-    )
-}
-
-/// `where_all` follows the count of those that are left out.
-fn capped_list(
-    items: impl ExactSizeIterator<Item = String>,
-    budget: usize,
-    where_all: &str,
-) -> String {
+fn capped_list(items: impl ExactSizeIterator<Item = String>, budget: usize) -> String {
     let total = items.len();
     let mut kept = Vec::new();
     let mut used = 0;
@@ -98,7 +91,7 @@ fn capped_list(
         kept.push(item);
     }
     if kept.len() < total {
-        kept.push(format!("and {} more{where_all}", total - kept.len()));
+        kept.push(format!("and {} more{STAT_LISTS_ALL}", total - kept.len()));
     }
     kept.join(", ")
 }

@@ -2,18 +2,19 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use super::merge::unread;
 use super::request::Request;
 use super::run::Run;
 use super::scope::Scope;
-use crate::domain::{
-    ChangeMark, Criterion, Discarded, FileStatus, Judged, Usage, Verdict, extend_distinct,
-};
+use super::seen::Seen;
+use crate::domain::{ChangeMark, Judged, Usage, Verdict, extend_distinct};
 use crate::error::{Error, Kind};
-use crate::gate::{Decision, History, HumanDecision, Review, Settled};
-use crate::store::{Key, Seen};
+use crate::gate::{Claims, Decision, History, HumanDecision, Review, Settled};
+use crate::store::Key;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Report {
     pub verdict: Verdict,
     /// The range, for people.
@@ -23,15 +24,12 @@ pub struct Report {
     /// 0 for a review outside the rounds.
     pub round: usize,
     pub cached: bool,
+    #[serde(skip)]
     pub error: Option<Error>,
-    pub findings: Vec<Judged>,
-    /// Earlier blockers that this change cleared.
-    pub fixed: Vec<Judged>,
-    pub discarded: Vec<Discarded>,
-    pub checked: Vec<String>,
-    pub criteria: Vec<Criterion>,
-    pub files: Vec<FileStatus>,
-    pub warnings: Vec<String>,
+    #[serde(default)]
+    pub change: ChangeMark,
+    #[serde(flatten)]
+    pub claims: Claims,
     pub usage: Usage,
     pub models: Vec<String>,
     pub seconds: f64,
@@ -39,9 +37,25 @@ pub struct Report {
     /// The branch has changed since the review that handed it off.
     pub changed_since_hand_off: bool,
     /// The stored results that a replay needs.
+    #[serde(skip)]
     pub cache_keys: Vec<Key>,
     /// What its reader had seen before it.
+    #[serde(skip)]
     pub seen: Seen,
+}
+
+impl std::ops::Deref for Report {
+    type Target = Claims;
+
+    fn deref(&self) -> &Claims {
+        &self.claims
+    }
+}
+
+impl std::ops::DerefMut for Report {
+    fn deref_mut(&mut self) -> &mut Claims {
+        &mut self.claims
+    }
 }
 
 impl Report {
@@ -59,7 +73,10 @@ impl Report {
             label: request.range.label(),
             base: request.range.base.map(|id| id.to_string()),
             head: request.range.head.map(|id| id.to_string()),
-            warnings: request.warnings.clone(),
+            claims: Claims {
+                warnings: request.warnings.clone(),
+                ..Claims::default()
+            },
             ..Self::default()
         }
     }
@@ -71,18 +88,15 @@ impl Report {
         }
     }
 
-    pub(super) fn of(run: &Run, history: &History, decision: Decision) -> Self {
+    pub(super) fn of(run: &Run, history: &History, change: ChangeMark, decision: Decision) -> Self {
         let plan = run.plan;
-        let claims = decision.claims;
+        let mut claims = decision.claims;
+        let of_gate = std::mem::replace(&mut claims.warnings, plan.request.warnings.clone());
         let mut report = Self {
             verdict: decision.verdict,
             round: decision.round,
-            findings: claims.findings,
-            fixed: claims.fixed,
-            discarded: claims.discarded,
-            checked: claims.checked,
-            criteria: claims.criteria,
-            files: claims.files,
+            change,
+            claims,
             models: run.models(),
             cache_keys: run.results.used_keys(),
             ..Self::about(plan.request)
@@ -95,10 +109,10 @@ impl Report {
         for error in run.failures() {
             report.fail(error);
         }
-        report.warnings.extend(claims.warnings);
+        report.warnings.extend(of_gate);
         report.warnings.extend(run.results.take_warnings());
         let made_no_request = run.meter.usage().requests == 0;
-        report.cached = claims.has_reviewable_files && made_no_request && report.error.is_none();
+        report.cached = report.has_reviewable_files && made_no_request && report.error.is_none();
         report
     }
 
@@ -109,6 +123,7 @@ impl Report {
         now: &ChangeMark,
     ) -> Self {
         let mut report = Self::about(request);
+        report.change = now.clone();
         let all_unread = |reason| unread(scope.view.change(), reason);
         match settled {
             Settled::SignedOff(decision) => {
@@ -128,17 +143,33 @@ impl Report {
         report
     }
 
+    /// As much of a report as the state keeps.
+    pub fn of_record(review: &Review) -> Self {
+        let mut report = Self {
+            verdict: review.verdict,
+            head: Some(review.change.head.clone()),
+            change: review.change.clone(),
+            ..Self::default()
+        };
+        report.take_claims_of(review);
+        report
+    }
+
     /// Repeats the review that spent the last round.
-    pub fn handed_off_by(self, review: &Review) -> Self {
+    pub fn handed_off_by(mut self, review: &Review) -> Self {
+        self.take_claims_of(review);
         Self {
             verdict: Verdict::HandedOff,
             round: 2,
             cached: true,
-            findings: review.findings.clone(),
-            fixed: review.fixed.clone(),
-            criteria: review.criteria.clone(),
             ..self
         }
+    }
+
+    fn take_claims_of(&mut self, review: &Review) {
+        self.findings = review.findings.clone();
+        self.fixed = review.fixed.clone();
+        self.criteria = review.criteria.clone();
     }
 
     pub(super) fn with_cost(mut self, request: &Request, usage: Usage, time: Duration) -> Self {

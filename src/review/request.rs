@@ -39,6 +39,8 @@ pub struct Request<'a> {
     pub progress: &'a dyn Progress,
     /// When the timeout began to run.
     pub started: Instant,
+    /// The same for all the refs of one push.
+    pub push_id: Option<String>,
     change: OnceLock<Result<Arc<ChangeSet>>>,
 }
 
@@ -52,24 +54,40 @@ impl<'a> Request<'a> {
         progress: &'a dyn Progress,
     ) -> Result<Self> {
         sources.add_repository_file(&Snapshot::of_commit(repo, range.rules)?)?;
-        let mut settings = sources.settings()?;
+        let mut request = Self::under(repo, occasion, range, sources.settings()?, progress);
+        request.warnings.splice(0..0, sources.warnings.clone());
+        request.given_criteria = criteria::given(&request.settings, &mut request.warnings)?;
+        Ok(request)
+    }
+
+    /// With the settings as they are, and no criteria for this run.
+    pub fn under(
+        repo: &'a Repo,
+        occasion: Occasion,
+        range: Range,
+        mut settings: Settings,
+        progress: &'a dyn Progress,
+    ) -> Self {
         if occasion == Occasion::Push && settings.hook_mode == HookMode::Advise {
             settings.on_error = Strictness::Warn;
         }
-        let mut warnings = [sources.warnings.as_slice(), &range.notes].concat();
-        Ok(Self {
+        let mut request = Self {
             repo,
             occasion,
-            given_criteria: criteria::given(&settings, &mut warnings)?,
-            warnings,
+            given_criteria: Vec::new(),
+            warnings: range.notes.clone(),
             range,
             settings,
             experiment: Experiment::default(),
             is_from_fork: false,
             progress,
             started: Instant::now(),
+            push_id: None,
             change: OnceLock::new(),
-        })
+        };
+        let takes_all = request.policy().takes_whole_branch;
+        request.range.settle_start(takes_all);
+        request
     }
 
     pub fn policy(&self) -> Policy {
@@ -149,7 +167,7 @@ impl<'a> Request<'a> {
 
     pub(super) fn trees(&self) -> Result<String> {
         let old = self.range.old_side(self.repo)?.tree;
-        Ok(trees_name(old, Some(self.range.head_tree)))
+        Ok(format!("{}..{}", hex(old), self.range.head_tree))
     }
 
     /// Names even a change that is too large to build, since a person must be able to accept it.
@@ -165,10 +183,6 @@ impl<'a> Request<'a> {
     }
 }
 
-pub(super) fn trees_name(old: Option<Oid>, new: Option<Oid>) -> String {
-    format!("{}..{}", hex(old), hex(new))
-}
-
-fn hex(id: Option<Oid>) -> String {
+pub(super) fn hex(id: Option<Oid>) -> String {
     id.map(|id| id.to_string()).unwrap_or_default()
 }

@@ -48,10 +48,18 @@ impl<'a> Run<'a> {
         self.meter.progress.report(event);
     }
 
-    /// Comes before each question to a model. Waits for any other run that is asking the same.
-    pub fn reserve(&self, key: &Key) -> Result<Option<Reservation>> {
+    /// Comes before each question to a model.
+    pub fn may_ask(&self) -> Result<()> {
         if self.plan.policy.defers {
             return Err(Error::new("left to a background review").kind(Kind::Deferred));
+        }
+        Ok(())
+    }
+
+    /// Waits for any other run that is making this result, unless this one waits for nothing.
+    pub fn wait_for_other_run(&self, key: &Key) -> Result<Option<Reservation>> {
+        if self.plan.policy.defers {
+            return Ok(None);
         }
         self.results
             .reserve(key, self.meter.time_left()?, self.meter.progress)

@@ -1,41 +1,58 @@
-//! Follows what a branch's author has been shown, from one report to the next.
+//! Follows what a branch's author has been shown. It changes a report's words, never its verdict.
 
-use super::report::Report;
-use crate::domain::{Judged, extend_distinct};
+use serde::{Deserialize, Serialize};
+
+use crate::domain::{Judged, Usage, extend_distinct};
 use crate::gate::Occasion;
-use crate::store::Seen;
 
 const MOST_REMEMBERED: usize = 500;
 
-/// What the reader of this run's report knows. A review by hand is asked for, so it is whole.
-pub fn before(mut seen: Seen, occasion: Occasion) -> Seen {
-    if occasion != Occasion::Push {
-        seen.at_pushes.clear();
-    }
-    seen
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Seen {
+    /// The ids of the findings that a push has shown, oldest first.
+    pub at_pushes: Vec<String>,
+    /// The first ids of the blockers that only a background review has reported.
+    pub only_ahead: Vec<String>,
+    /// A background review has asked a model since the last report that anyone saw.
+    pub was_reviewed_ahead: bool,
 }
 
-/// `earlier` are the findings of the branch's previous report.
-pub fn after(mut seen: Seen, earlier: &[Judged], report: &Report, occasion: Occasion) -> Seen {
-    if occasion == Occasion::Ahead {
-        seen.was_reviewed_ahead |= report.usage.requests > 0;
-        for finding in report.findings.iter().filter(|it| it.blocking) {
-            if finding.carried_from.is_none() && earlier.iter().all(|it| it.id != finding.id) {
-                extend_distinct(&mut seen.only_ahead, [finding.id.clone()]);
+impl Seen {
+    /// What the reader of this run's report knows. A review by hand is asked for, so it is whole.
+    pub fn known_at(&self, occasion: Occasion) -> Self {
+        let mut known = self.clone();
+        if occasion != Occasion::Push {
+            known.at_pushes.clear();
+        }
+        known
+    }
+
+    /// Adds a report's `findings`. `earlier` are those of the branch's previous report.
+    pub fn add(
+        &mut self,
+        earlier: &[Judged],
+        findings: &[Judged],
+        usage: Usage,
+        occasion: Occasion,
+    ) {
+        if occasion == Occasion::Ahead {
+            self.was_reviewed_ahead |= usage.requests > 0;
+            for finding in findings.iter().filter(|it| it.blocking) {
+                if finding.carried_from.is_none() && earlier.iter().all(|it| it.id != finding.id) {
+                    extend_distinct(&mut self.only_ahead, [finding.id.clone()]);
+                }
+            }
+        } else {
+            self.was_reviewed_ahead = false;
+            for finding in findings {
+                self.only_ahead.retain(|id| id != finding.first_id());
             }
         }
-    } else {
-        seen.was_reviewed_ahead = false;
-        for finding in &report.findings {
-            seen.only_ahead.retain(|id| id != finding.first_id());
+        if occasion == Occasion::Push {
+            extend_distinct(&mut self.at_pushes, findings.iter().map(|it| it.id.clone()));
+        }
+        for ids in [&mut self.at_pushes, &mut self.only_ahead] {
+            ids.drain(..ids.len().saturating_sub(MOST_REMEMBERED));
         }
     }
-    if occasion == Occasion::Push {
-        let ids = report.findings.iter().map(|it| it.id.clone());
-        extend_distinct(&mut seen.at_pushes, ids);
-    }
-    for ids in [&mut seen.at_pushes, &mut seen.only_ahead] {
-        ids.drain(..ids.len().saturating_sub(MOST_REMEMBERED));
-    }
-    seen
 }

@@ -3,9 +3,10 @@
 use super::recall::dismissals_in;
 use super::request::Request;
 use super::scope::Scope;
+use super::stored::{self, Stored};
 use crate::domain::Judged;
 use crate::error::Result;
-use crate::gate::HumanDecision;
+use crate::gate::{Event, HumanDecision};
 use crate::git::Snapshot;
 use crate::store::read_shared;
 
@@ -36,10 +37,28 @@ impl Shared {
         })
     }
 
-    /// Whether the team has dismissed this very finding.
-    pub fn has(&self, finding: &Judged) -> bool {
-        let mut dismissed = self.on_base.iter().flat_map(HumanDecision::findings);
-        dismissed.any(|it| it.id == finding.id)
+    /// Closes the open blockers that the team has dismissed, which may end a hand-off.
+    pub fn close_blockers(
+        &self,
+        request: &Request,
+        scope: &mut Scope,
+        stored: &mut Stored,
+    ) -> Result<()> {
+        let dismissed: Vec<_> = self
+            .on_base
+            .iter()
+            .flat_map(HumanDecision::findings)
+            .collect();
+        let mut open = stored.state.history_for(&scope.work).outstanding;
+        open.retain(|blocker| dismissed.iter().any(|it| it.stands_for(blocker)));
+        if open.is_empty() {
+            return Ok(());
+        }
+        let events: Vec<_> = open.into_iter().map(Event::DismissedOnBase).collect();
+        stored::lock(request)?.record(&scope.work, &events)?;
+        *stored = stored::read(request)?;
+        scope.work = scope.work_in(&stored.state);
+        Ok(())
     }
 
     /// Shows an entry that only the branch has beside its finding.

@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 use super::context::widened;
 use super::last_report;
 use super::past::{Past, Step};
+use super::report::Report;
 use crate::domain::{DiscardCause, Discarded, Evidence, Judged, Side};
 use crate::error::{Error, Result};
 use crate::gate::{Event, Refutation};
 use crate::git::Repo;
-use crate::store::{SavedReport, Store};
+use crate::store::Store;
 
 pub enum Told {
     Finding(Box<Judged>),
@@ -41,7 +42,7 @@ impl Told {
 
 /// `id` may be the start of one.
 pub fn story(repo: &Repo, store: &Store, id: &str) -> Result<Story> {
-    let saved = last_report::find(repo, store)?;
+    let saved = last_report::find(repo, store)?.map(|saved| saved.report);
     let told = find(store, saved.as_ref(), &id.trim().to_lowercase())?;
     let [_, first_id] = told.ids();
     let past = Past::of(store, first_id)?;
@@ -69,13 +70,13 @@ pub fn story(repo: &Repo, store: &Store, id: &str) -> Result<Story> {
 }
 
 /// A short prefix means what was seen last: the last report, then the open blockers, then the past.
-fn find(store: &Store, saved: Option<&SavedReport>, id: &str) -> Result<Told> {
+fn find(store: &Store, saved: Option<&Report>, id: &str) -> Result<Told> {
     if let Some(saved) = saved
         && let Some(told) = choose(in_report(saved), id)?
     {
         return Ok(told);
     }
-    let open = store.readable_memory()?.blockers;
+    let open = store.readable_state()?.blockers;
     if let Some(told) = choose(open.iter().map(|it| told_of(&it.finding)).collect(), id)? {
         return Ok(told);
     }
@@ -89,7 +90,7 @@ fn told_of(finding: &Judged) -> Told {
     Told::Finding(Box::new(finding.clone()))
 }
 
-fn in_report(saved: &SavedReport) -> Vec<Told> {
+fn in_report(saved: &Report) -> Vec<Told> {
     let mut all = Vec::new();
     for claim in &saved.discarded {
         // A criterion has no place.

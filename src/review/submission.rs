@@ -93,7 +93,7 @@ impl<'a> Submission<'a> {
     fn read(&self, submission: &Value, claims: &[Value]) -> Opinion {
         let mut opinion = Opinion::default();
         for claim in claims.iter().map(Claim::read) {
-            match self.plan.sent().code.ground(&claim, self.reviewer) {
+            match self.plan.scope.view.code.ground(&claim, self.reviewer) {
                 Ok(finding) => merge_findings(&mut opinion.findings, [finding]),
                 Err(reason) => opinion
                     .discarded

@@ -1,5 +1,8 @@
 //! One reviewer context's work, and how it is cut up when it is too large.
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use super::batch::Batch;
 use super::dialogue::Opening;
 use super::plan::{Plan, Reviewer};
@@ -24,18 +27,26 @@ pub struct Task {
     pub duty: Duty,
     budget: usize,
     overflows: u32,
+    /// The files of this task and of the others of its review.
+    sent: Arc<BTreeSet<String>>,
 }
 
 impl Task {
-    /// The tasks that cover `diff`.
+    /// The tasks that cover `diff`. With an empty one, only the criteria are left to judge.
     pub fn all(plan: &Plan, reviewer: &Reviewer, diff: Batch, limits: Limits) -> Vec<Self> {
         let budget = plan.diff_budget(&reviewer.definition, limits);
-        let whole = Self {
+        let mut whole = Self {
+            sent: Arc::new(diff.paths().cloned().collect()),
             batch: diff,
             duty: Duty::Both,
             budget,
             overflows: 0,
         };
+        if whole.batch.parts.is_empty() {
+            whole.batch = Batch::of(plan.scope.view.change().reviewable()).excerpt(budget, &[]);
+            whole.duty = Duty::Criteria;
+            return vec![whole];
+        }
         if whole.batch.bytes() <= budget {
             return vec![whole];
         }
@@ -49,6 +60,7 @@ impl Task {
             duty,
             budget: self.budget,
             overflows: self.overflows,
+            sent: self.sent.clone(),
         };
         if batches.len() == 1 {
             return batches
@@ -105,8 +117,12 @@ impl Task {
             Duty::Criteria => protocol::CRITERIA_ALONE,
         };
         let list_budget = (self.budget / 4).max(SMALLEST_FILE_LIST) >> self.overflows;
-        let mut message = prompt::diff(plan.sent().change(), &self.batch, list_budget);
-        message += &prompt::unsent(&plan.unsent_paths(), self.batch.bytes());
+        let mut message = prompt::diff(
+            plan.scope.view.change(),
+            &self.batch,
+            &|path| self.sent.contains(path),
+            list_budget,
+        );
         message += &prompt::criteria(&plan.criteria, lead);
         if let Some(messages) = &plan.request.experiment.author_messages {
             message += "\nThe author's commit messages:\n";
@@ -114,7 +130,7 @@ impl Task {
         }
         Opening {
             reviewer,
-            view: plan.sent(),
+
             protocol: protocol::for_review(),
             submit: protocol::submit_review(!plan.criteria.is_empty()),
             messages: vec![message],

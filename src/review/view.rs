@@ -1,8 +1,9 @@
-//! A change between two trees, with both sides open to the tools and to checks of quotes.
+//! The change of a range, with both sides open to the tools and to checks of quotes.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::request::{Request, trees_name};
+use super::request::{Request, hex};
 use crate::domain::{Basis, Lookup};
 use crate::error::{Error, Kind, Result};
 use crate::git::{ChangeSet, Oid};
@@ -12,8 +13,10 @@ use crate::tools::{self, Deadline, Workspace};
 
 pub struct View<'a> {
     pub code: Grounder<'a>,
-    pub old_tree: Option<Oid>,
-    pub trees: String,
+    pub start_tree: String,
+    /// By path, the digest of each file's patch.
+    pub patches: BTreeMap<String, String>,
+    trees: String,
     /// Why no model can review it. The secret scan and earlier blockers still count.
     pub failure: Option<Error>,
     /// For making earlier lookups again. A dialogue goes by the meter, which a download restarts.
@@ -22,41 +25,50 @@ pub struct View<'a> {
 
 impl<'a> View<'a> {
     /// Of a diff that is too large, only the `wanted` paths get their lines.
-    pub fn between(
-        request: &Request<'a>,
-        old_tree: Option<Oid>,
-        new_tree: Oid,
-        wanted: &(dyn Fn(&str) -> bool + Sync),
-    ) -> Result<Self> {
-        let repo = request.repo;
-        let range = request.range.between(old_tree, new_tree);
-        let rules = request.change_rules();
-        let trees = trees_name(old_tree, Some(new_tree));
-        let built = if trees == request.trees()? {
-            request.change()
-        } else {
-            ChangeSet::build(repo, &range, &rules).map(Arc::new)
-        };
+    pub fn of(request: &Request<'a>, wanted: &(dyn Fn(&str) -> bool + Sync)) -> Result<Self> {
+        let Request { repo, range, .. } = request;
         let mut failure = None;
-        let change = match built {
+        let change = match request.change() {
             Err(error) if error.kind == Kind::DiffTooLarge => {
                 failure = Some(error);
-                Arc::new(ChangeSet::outline(repo, &range, &rules, wanted)?)
+                Arc::new(ChangeSet::outline(
+                    repo,
+                    range,
+                    &request.change_rules(),
+                    wanted,
+                )?)
             }
             built => built?,
         };
-        let mut workspace = Workspace::new(repo, &range, change)?;
+        let patches = change
+            .files
+            .iter()
+            .map(|it| (it.path.clone(), it.digest.clone()))
+            .collect();
+        let mut workspace = Workspace::new(repo, range, change)?;
         match Runner::new(&request.settings.commands, repo) {
             Ok(runner) => workspace = workspace.with_runner(runner),
             Err(error) => failure = Some(error),
         }
         Ok(Self {
             code: Grounder::new(workspace),
-            old_tree,
-            trees,
+            start_tree: hex(range.old_side(repo)?.tree),
+            patches,
+            trees: request.trees()?,
             failure,
             deadline: Deadline::new(request.started, request.timeout()),
         })
+    }
+
+    /// The files of another commit, for checks of quotes.
+    pub fn code_at(request: &Request<'a>, commit: Oid) -> Result<Grounder<'a>> {
+        let mut range = request.range.clone();
+        range.head_tree = request.repo.tree_of(commit)?;
+        Ok(Grounder::new(Workspace::new(
+            request.repo,
+            &range,
+            Arc::default(),
+        )?))
     }
 
     pub fn change(&self) -> &ChangeSet {
@@ -76,11 +88,6 @@ impl<'a> View<'a> {
 
     pub fn is_same_code(&self, basis: &Basis) -> bool {
         basis.trees == self.trees
-    }
-
-    /// Whether all that an earlier answer read is unchanged.
-    pub fn holds(&self, basis: &Basis) -> bool {
-        self.is_same_code(basis) || self.all_hold(&basis.lookups)
     }
 
     pub fn all_hold(&self, lookups: &[Lookup]) -> bool {

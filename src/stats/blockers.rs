@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::time::SystemTime;
 
-use crate::domain::Judged;
+use crate::domain::{Judged, Mark};
 use crate::gate::{Action, Bill, Event, History, HumanDecision, LeftOpen, Work};
 use crate::store::Logged;
 
@@ -21,7 +21,7 @@ pub struct Blocker {
     pub fate: Fate,
     pub reviewers: Vec<String>,
     pub models: BTreeSet<String>,
-    marks: Vec<String>,
+    marks: Vec<Mark>,
 }
 
 #[derive(Default)]
@@ -30,7 +30,7 @@ pub struct Blockers {
     /// A blocker gets a new id when its code moves. All its ids lead to it.
     by_id: HashMap<String, usize>,
     /// Leads to the open blockers of some work. It may also hold ones that have closed since.
-    by_mark: HashMap<String, BTreeSet<usize>>,
+    by_mark: HashMap<Mark, BTreeSet<usize>>,
     /// By run: its new blockers, whose models only the bill will name.
     unbilled: HashMap<Option<String>, Vec<usize>>,
     /// The model that last played each reviewer. A replay's bill names none.
@@ -53,7 +53,7 @@ impl Blockers {
     fn leave_open(&mut self, logged: &Logged, open: &LeftOpen) {
         for event in &logged.events {
             if let Event::Reviewed(review) = event {
-                for finding in review.fixed.iter().chain(&open.changed) {
+                for finding in review.fixed.iter().chain(&open.cleared) {
                     self.close(finding, Fate::Fixed);
                 }
             }
@@ -69,6 +69,13 @@ impl Blockers {
         match &decision.action {
             Action::DismissFinding(finding) => self.close(finding, Fate::Dismissed),
             Action::SignOff { .. } => self.close_all_of(work, Fate::SignedOff),
+            Action::Undo(undone) => {
+                if let Action::DismissFinding(finding) = &**undone
+                    && let Some(index) = self.find(finding)
+                {
+                    self.open(index, finding.origin.marks.clone());
+                }
+            }
             Action::DismissCriterion(_) | Action::Reset => {}
         }
     }
@@ -126,10 +133,10 @@ impl Blockers {
             let unbilled = self.unbilled.entry(logged.run.clone()).or_default();
             unbilled.push(index);
         }
-        self.open(index, finding.marks.clone());
+        self.open(index, finding.origin.marks.clone());
     }
 
-    fn open(&mut self, index: usize, marks: Vec<String>) {
+    fn open(&mut self, index: usize, marks: Vec<Mark>) {
         for mark in &marks {
             self.by_mark.entry(mark.clone()).or_default().insert(index);
         }

@@ -2,7 +2,6 @@
 //!
 //! None of it can change a verdict, so a file that cannot be read counts as absent.
 
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -15,7 +14,7 @@ use serde_json::Value;
 use super::file::{self, Content};
 use super::lock::{lock, open};
 use crate::digest;
-use crate::domain::Stretch;
+
 use crate::error::{Context, Result};
 use crate::progress::Silent;
 
@@ -23,20 +22,6 @@ const LOCK_WAIT: Duration = Duration::from_secs(10);
 
 pub struct Ahead {
     pub(super) folder: PathBuf,
-}
-
-/// A background review that has begun.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Underway {
-    pub head: String,
-    /// Names its reviewers, models and criteria.
-    pub panel: String,
-    /// The commits and paths that it will have covered.
-    pub stretch: Stretch,
-    /// For each file that it sends, the marks of the edits to it.
-    pub edits: BTreeMap<String, Vec<String>>,
-    pub is_priced: bool,
-    pub activity: String,
 }
 
 /// What reviewing ahead has used today, in UTC.
@@ -56,12 +41,6 @@ pub struct Day {
 pub struct Queued {
     pub range: Value,
     pub tries: u32,
-}
-
-/// While this lives, no background review of the branch begins.
-pub struct Seat {
-    underway: PathBuf,
-    _lock: File,
 }
 
 impl Ahead {
@@ -91,28 +70,6 @@ impl Ahead {
 
     pub fn is_good(&self, branch: &str, ticket: u64) -> bool {
         read(&self.path(branch, "ticket")) == Some(ticket)
-    }
-
-    /// `None` while another process has it.
-    pub fn take_seat(&self, branch: &str) -> Result<Option<Seat>> {
-        let lock = self.open(&self.path(branch, "lock"))?;
-        match lock.try_lock() {
-            Ok(()) => {}
-            Err(std::fs::TryLockError::WouldBlock) => return Ok(None),
-            Err(cause) => return Err(cause).context("cannot lock the branch's review"),
-        }
-        let underway = self.path(branch, "underway");
-        // It is there only if the last holder was killed or stopped.
-        drop(std::fs::remove_file(&underway));
-        Ok(Some(Seat {
-            underway,
-            _lock: lock,
-        }))
-    }
-
-    /// Means something only while another process has the seat.
-    pub fn underway(&self, branch: &str) -> Option<Underway> {
-        read(&self.path(branch, "underway"))
     }
 
     /// Each worker holds this file open, and so shows that it lives.
@@ -185,18 +142,6 @@ impl Ahead {
 
     fn open(&self, path: &Path) -> Result<File> {
         open(path).context(format_args!("cannot write {}", path.display()))
-    }
-}
-
-impl Seat {
-    pub fn publish(&self, underway: &Underway) -> Result<()> {
-        file::write_cache(&self.underway, underway)
-    }
-}
-
-impl Drop for Seat {
-    fn drop(&mut self) {
-        drop(std::fs::remove_file(&self.underway));
     }
 }
 

@@ -10,6 +10,7 @@ use super::identity::LiveBranch;
 use super::lock::lock;
 use crate::digest;
 use crate::error::Result;
+use crate::gate::State;
 use crate::git::{Oid, Repo};
 use crate::progress::Silent;
 
@@ -25,7 +26,7 @@ pub struct Branches<'a> {
 
 /// A branch's state, which no other process changes while this lives.
 pub struct LockedBranch {
-    pub state: Branch,
+    pub branch: Branch,
     path: PathBuf,
     /// The file of a vanished branch whose state this one took over.
     adopted_from: Option<PathBuf>,
@@ -84,7 +85,7 @@ impl<'a> Branches<'a> {
         }
         state.name = name.to_owned();
         Ok(LockedBranch {
-            state,
+            branch: state,
             path,
             adopted_from,
             _lock: lock,
@@ -127,7 +128,10 @@ impl<'a> Branches<'a> {
         let aside = file::set_aside(&path)?.display().to_string();
         let state = Branch {
             name: name.to_owned(),
-            damaged_copy: Some(aside.clone()),
+            state: State {
+                damage: Some(aside.clone()),
+                ..State::default()
+            },
             ..Branch::default()
         };
         file::write(&path, &state)?;
@@ -153,9 +157,9 @@ impl<'a> Branches<'a> {
 impl LockedBranch {
     pub fn save(&mut self) -> Result<()> {
         let is_stored =
-            matches!(file::read(&self.path), Ok(Content::Found(it)) if self.state == it);
+            matches!(file::read(&self.path), Ok(Content::Found(it)) if self.branch == it);
         if !is_stored {
-            file::write(&self.path, &self.state)?;
+            file::write(&self.path, &self.branch)?;
         }
         if let Some(path) = self.adopted_from.take() {
             // Left behind, it could only be adopted a second time.

@@ -10,8 +10,9 @@ use super::log::Entries;
 use super::migrate;
 use super::reports::Reports;
 use super::results::Results;
+use crate::domain::Mark;
 use crate::error::{Error, Result};
-use crate::gate::{Event, Memory, Work};
+use crate::gate::{Event, State, Work};
 use crate::git::{Oid, Repo};
 
 pub struct Store<'a> {
@@ -54,39 +55,39 @@ impl<'a> Store<'a> {
     }
 
     /// All that can be read, whatever is damaged.
-    pub fn readable_memory(&self) -> Result<Memory> {
-        Ok(Journal::read(&self.folder)?.memory)
+    pub fn readable_state(&self) -> Result<State> {
+        Ok(Journal::read(&self.folder)?.state)
     }
 
     /// Writes only to migrate, and leaves damage for a review to deal with.
-    pub fn peek_memory(&self) -> Result<Memory> {
+    pub fn peek_state(&self) -> Result<State> {
         let journal = Journal::read(&self.folder)?;
         if let Some(place) = &journal.new_damage {
             return Err(Error::new(format!("the journal is damaged: {place}"))
                 .hint("The next review goes on without that line."));
         }
-        let pending = migrate::pending(&self.branches().folder, &journal.memory);
+        let pending = migrate::pending(&self.branches().folder, &journal.state);
         if pending.is_empty() {
-            return Ok(journal.memory);
+            return Ok(journal.state);
         }
         for file in &pending {
             file.check()?;
         }
-        Ok(self.lock_journal()?.journal.memory)
+        Ok(self.lock_journal()?.journal.state)
     }
 
     /// The whole journal, after any migration. Damage is passed over, and left for a review.
     pub fn entries(&self) -> Result<Entries> {
         let has_old_files = self.branches().folder.exists();
         if has_old_files && Journal::read(&self.folder)?.new_damage.is_none() {
-            self.peek_memory()?;
+            self.peek_state()?;
         }
         Entries::open(&self.folder)
     }
 
     /// The branch's criteria, after any migration.
     pub fn peek_criteria(&self, branch: Option<&str>, base: Option<Oid>) -> Result<Branch> {
-        self.peek_memory()?;
+        self.peek_state()?;
         self.criteria().peek(branch, base)
     }
 
@@ -101,7 +102,7 @@ impl<'a> Store<'a> {
                  Run again to go on without it.",
             ));
         }
-        for file in migrate::pending(&self.branches().folder, &locked.journal.memory) {
+        for file in migrate::pending(&self.branches().folder, &locked.journal.state) {
             file.import(self.repo, &self.criteria(), &mut locked)?;
         }
         locked.checkpoint(|marks| self.are_gone(marks))?;
@@ -109,8 +110,8 @@ impl<'a> Store<'a> {
     }
 
     /// Git removes a commit some weeks after the last branch has left it.
-    fn are_gone(&self, marks: &[String]) -> bool {
-        let mut commits = marks.iter().filter_map(|mark| mark.strip_prefix("c:"));
+    fn are_gone(&self, marks: &[Mark]) -> bool {
+        let mut commits = marks.iter().filter_map(|mark| Some(mark.commit()?.0));
         let has_commits = commits.clone().next().is_some();
         has_commits && !commits.any(|id| self.repo.has_object(id))
     }

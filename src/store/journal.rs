@@ -1,6 +1,6 @@
 //! The repository's append-only journal: one JSON line for each group of events.
 //!
-//! A checkpoint holds the memory up to some offset, so that opening does not grow with age.
+//! A checkpoint holds the state up to some offset, so that opening does not grow with age.
 //! It is only a cache: without it the journal is read from the start.
 
 use std::fs::File;
@@ -14,11 +14,14 @@ use serde::{Deserialize, Serialize};
 use super::file::{self, Content, VersionAlone, needs_writable_folder};
 use super::lock::lock;
 use crate::digest;
+use crate::domain::Mark;
 use crate::error::{Context, Error, Result};
-use crate::gate::{Event, Memory, Work};
+use crate::gate::{Event, State, Work};
 use crate::progress::Silent;
 
-pub(super) const VERSION: u64 = 2;
+pub(super) const VERSION: u64 = 3;
+/// Version 3 only adds events and fields.
+pub(super) const READABLE_VERSIONS: [u64; 2] = [2, VERSION];
 pub(super) const JOURNAL: &str = "journal.jsonl";
 const CHECKPOINT: &str = "checkpoint.json";
 /// Nobody holds the lock while a model answers.
@@ -38,7 +41,7 @@ pub(super) struct Entry {
     #[serde(default)]
     pub run: Option<String>,
     pub branch: String,
-    pub marks: Vec<String>,
+    pub marks: Vec<Mark>,
     pub events: Vec<Event>,
 }
 
@@ -47,11 +50,11 @@ struct Checkpoint {
     offset: u64,
     /// Of the bytes before the offset. It shows when the journal has been replaced.
     fingerprint: String,
-    memory: Memory,
+    state: State,
 }
 
 pub struct Journal {
-    pub memory: Memory,
+    pub state: State,
     /// The place of a line that cannot be read, if nobody has been told of it.
     pub new_damage: Option<String>,
     path: PathBuf,
@@ -72,7 +75,7 @@ impl Journal {
         let path = folder.join(JOURNAL);
         let start = read_checkpoint(&path).unwrap_or_default();
         let mut journal = Self {
-            memory: start.memory,
+            state: start.state,
             new_damage: None,
             path,
             end: start.offset,
@@ -102,7 +105,7 @@ impl Journal {
         let start = self.end;
         self.end += line.len() as u64;
         match serde_json::from_slice::<Entry>(line) {
-            Ok(entry) if entry.version == VERSION => self.apply(entry),
+            Ok(entry) if READABLE_VERSIONS.contains(&entry.version) => self.apply(entry),
             _ if line.trim_ascii().is_empty() => {}
             _ if is_newer(line) => return Err(file::from_newer_release(&self.path)),
             _ => self.new_damage = Some(format!("{}, at byte {start}", self.path.display())),
@@ -119,7 +122,7 @@ impl Journal {
             if matches!(event, Event::Damaged(_)) {
                 self.new_damage = None;
             }
-            self.memory.apply(&work, event);
+            self.state.apply(&work, event);
         }
     }
 }
@@ -155,18 +158,18 @@ impl LockedJournal {
     }
 
     /// Writes a checkpoint if one is due. `is_gone` tells marks whose commits no longer exist.
-    pub(super) fn checkpoint(&mut self, is_gone: impl Fn(&[String]) -> bool) -> Result<()> {
+    pub(super) fn checkpoint(&mut self, is_gone: impl Fn(&[Mark]) -> bool) -> Result<()> {
         let journal = &mut self.journal;
         if journal.end - journal.checkpoint_at < CHECKPOINT_EVERY {
             return Ok(());
         }
-        journal.memory.forget(is_gone);
+        journal.state.forget(is_gone);
         let fingerprint = fingerprint(&journal.path, journal.end)
             .ok_or_else(|| Error::new(format!("cannot read {}", journal.path.display())))?;
         let checkpoint = Checkpoint {
             offset: journal.end,
             fingerprint,
-            memory: journal.memory.clone(),
+            state: journal.state.clone(),
         };
         file::write_cache(&journal.path.with_file_name(CHECKPOINT), &checkpoint)
     }

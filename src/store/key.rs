@@ -1,9 +1,20 @@
 //! The name of a stored result: a hash of everything that went into it.
 
+use serde::{Deserialize, Serialize};
+
 use crate::digest::{self, Digest};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "String")]
 pub struct Key(String);
+
+impl TryFrom<String> for Key {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        Self::parse(&text).ok_or("not the name of a result")
+    }
+}
 
 /// All that shapes a model's answer, besides the code.
 pub struct ModelInputs<'a> {

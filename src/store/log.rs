@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::file;
-use super::journal::{Entry, JOURNAL, VERSION, is_newer};
+use super::journal::{Entry, JOURNAL, READABLE_VERSIONS, is_newer};
 use crate::error::{Context, Result};
 use crate::gate::{Event, Work};
 
@@ -86,7 +86,7 @@ impl Iterator for Entries {
 fn parse(line: &[u8]) -> Option<Logged> {
     // A line with no end never counted: the next writer replaces it.
     let entry: Entry = serde_json::from_slice(line.strip_suffix(b"\n")?).ok()?;
-    if entry.version != VERSION {
+    if !READABLE_VERSIONS.contains(&entry.version) {
         return None;
     }
     Some(Logged {

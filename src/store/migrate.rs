@@ -7,8 +7,9 @@ use super::branches::Branches;
 use super::file::{self, Content};
 use super::identity::LiveBranch;
 use super::journal::LockedJournal;
+use crate::domain::Mark;
 use crate::error::{Error, Result};
-use crate::gate::{Event, Import, Memory, Work, name_mark};
+use crate::gate::{Event, Import, State, Work};
 use crate::git::Repo;
 
 pub struct OldFile {
@@ -17,8 +18,8 @@ pub struct OldFile {
     source: String,
 }
 
-/// The files in `folder` that `memory` does not hold yet.
-pub fn pending(folder: &Path, memory: &Memory) -> Vec<OldFile> {
+/// The files in `folder` that `state` does not hold yet.
+pub fn pending(folder: &Path, state: &State) -> Vec<OldFile> {
     let mut files = Vec::new();
     for entry in folder.read_dir().into_iter().flatten().flatten() {
         let name = entry.file_name().to_string_lossy().into_owned();
@@ -27,7 +28,7 @@ pub fn pending(folder: &Path, memory: &Memory) -> Vec<OldFile> {
         }
         let length = entry.metadata().map_or(0, |file| file.len());
         let source = format!("{name} {length}");
-        if !memory.imported.contains(&source) {
+        if !state.imported.contains(&source) {
             let path = entry.path();
             files.push(OldFile { path, source });
         }
@@ -54,11 +55,11 @@ impl OldFile {
             Content::Damaged(cause) => return Err(self.set_aside(&cause, into)?),
         };
         criteria.keep_criteria_of(&branch)?;
-        let work = work_of(repo, &branch)?;
-        let mut events = Vec::from_iter(branch.damaged_copy.map(Event::Damaged));
+        let work = work_of(repo, &branch);
+        let mut events = Vec::from_iter(branch.state.damage.clone().map(Event::Damaged));
         events.push(Event::Imported(Import {
             source: self.source,
-            history: branch.history,
+            history: branch.history(),
         }));
         into.record(&work, &events)
     }
@@ -72,8 +73,8 @@ impl OldFile {
 }
 
 /// Version 1 knew which commits it reviewed. Where they are gone, the branch's name has to do.
-fn work_of(repo: &Repo, branch: &Branch) -> Result<Work> {
-    let history = &branch.history;
+fn work_of(repo: &Repo, branch: &Branch) -> Work {
+    let history = branch.history();
     let reviews = history.rounds.iter().chain(&history.last);
     let heads = reviews.map(|review| review.change.head.as_str());
     let heads = heads.chain([branch.identity.reviewed.as_str()]);
@@ -82,12 +83,10 @@ fn work_of(repo: &Repo, branch: &Branch) -> Result<Work> {
         branch: branch.name.clone(),
         ..Work::default()
     };
-    for commit in repo.work(&commits, Some(&branch.name))? {
-        work.marks.extend(commit.marks);
-        work.marks.extend(commit.file_marks);
-    }
+    work.marks
+        .extend(commits.iter().map(|id| Mark::of_commit(id, None)));
     if commits.is_empty() && LiveBranch::read(repo, &branch.name, None).owns(&branch.identity) {
-        work.marks.insert(name_mark(&branch.name));
+        work.marks.insert(Mark::of_name(&branch.name));
     }
-    Ok(work)
+    work
 }

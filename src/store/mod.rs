@@ -18,13 +18,13 @@ mod results;
 mod shared;
 mod shared_entry;
 
-pub use ahead::{Ahead, Day, Queued, Seat, Underway};
+pub use ahead::{Ahead, Day, Queued};
 pub use branch::Branch;
 pub use branches::{DETACHED, LockedBranch};
 pub use folder::Store;
 pub use journal::LockedJournal;
 pub use key::{Key, ModelInputs};
 pub use log::Logged;
-pub use reports::{SavedReport, Seen};
+
 pub use results::{Reservation, Results};
 pub use shared::{SHARED_FILE, read_shared, share};

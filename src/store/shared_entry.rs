@@ -12,6 +12,7 @@ pub struct Entry {
     id: String,
     file: String,
     line: u32,
+    severity: Severity,
     title: String,
     reason: String,
     who: String,
@@ -36,6 +37,8 @@ struct Quote {
     #[serde(skip_serializing_if = "is_default")]
     side: Side,
     copies: usize,
+    #[serde(skip_serializing_if = "is_default")]
+    neighbours: Vec<String>,
     text: String,
 }
 
@@ -58,6 +61,7 @@ impl Entry {
             id: finding.id.clone(),
             file: finding.file.clone(),
             line: finding.line,
+            severity: finding.severity,
             title: prose(&finding.title),
             reason: prose(&decision.why),
             who: prose(&decision.who),
@@ -85,11 +89,19 @@ impl Entry {
         if quotes.is_empty() && !secret {
             return Err("has no `quotes`".into());
         }
+        // An entry without a severity covers every one.
+        let severity = match text::fold(&optional("severity")).as_str() {
+            "" | "blocker" => Severity::Blocker,
+            "shouldfix" => Severity::ShouldFix,
+            "nit" => Severity::Nit,
+            _ => return Err("has a `severity` that is not blocker, should-fix or nit".into()),
+        };
         let spared = loose::list(item, &["spared"]);
         Ok(Self {
             id: id.to_lowercase(),
             file,
             line,
+            severity,
             title: optional("title"),
             reason: optional("reason"),
             who: optional("who"),
@@ -104,7 +116,7 @@ impl Entry {
 
     /// An id outlives a change to the lines around its own, which ends a dismissal that quotes them.
     pub fn is_same_dismissal(&self, other: &Self) -> bool {
-        self.id == other.id && self.anchor() == other.anchor()
+        self.id == other.id && self.severity == other.severity && self.anchor() == other.anchor()
     }
 
     fn anchor(&self) -> Option<(&str, usize)> {
@@ -120,13 +132,14 @@ impl Entry {
                 line: self.line,
                 side: Side::New,
                 copies: 1,
+                neighbours: Vec::new(),
                 text: "[masked]".into(),
             });
         }
         let finding = Finding {
             unconfirmed: None,
             id: self.id,
-            severity: Severity::Blocker,
+            severity: self.severity,
             file: self.file,
             line: self.line,
             title: self.title,
@@ -158,6 +171,7 @@ impl Quote {
             line: evidence.line,
             side: evidence.side,
             copies: evidence.copies.max(1),
+            neighbours: evidence.neighbours.clone(),
             text: evidence.quote.trim_end().to_owned(),
         }
     }
@@ -176,6 +190,10 @@ impl Quote {
             line: loose::number(item, &["line"]).unwrap_or(line).max(1),
             side,
             copies: loose::number(item, &["copies"]).unwrap_or(1).max(1) as usize,
+            neighbours: loose::list(item, &["neighbours"])
+                .iter()
+                .map(loose::as_text)
+                .collect(),
             text: text.trim_end().to_owned(),
         })
     }
@@ -189,6 +207,7 @@ impl Quote {
             quote: self.text,
             side: self.side,
             copies: self.copies,
+            neighbours: self.neighbours,
         }
     }
 }

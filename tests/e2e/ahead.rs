@@ -142,7 +142,7 @@ fn nothing_starts_during_a_rebase_or_a_bisect_and_a_finished_rebase_is_reviewed(
 }
 
 #[test]
-fn a_push_joins_the_review_and_has_later_commits_read_meanwhile() {
+fn a_push_waits_for_the_review_and_then_sends_only_later_commits() {
     for later in ["git commit -qm later", "git commit -q --amend -m amended"] {
         let (model, release) = holding();
         let project = ahead(&model);
@@ -153,10 +153,14 @@ fn a_push_joins_the_review_and_has_later_commits_read_meanwhile() {
         project.sh(&format!("git add -A && {later}"));
 
         let push = start_push(&project);
-        wait_until("the later file is sent", || model.reviews().len() == 2);
+        wait_until("the push waits", || {
+            project
+                .read("../push.log")
+                .contains("waiting for another review")
+        });
         release.store(true, Ordering::SeqCst);
         assert!(!push.wait_with_output().unwrap().status.success());
-        has(&project.read("../push.log"), "joining the review");
+
         assert_eq!(sent_files(&model), ["held.py", "later.py"]);
         assert_eq!(settle(&project)["round"], 1);
     }

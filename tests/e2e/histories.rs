@@ -1,131 +1,119 @@
-//! Random histories in two clones with two remotes, played with real git against a model of the gate's rules.
+//! Random histories of two people in two clones, played with real git.
 //!
-//! Every commit adds a file of its own, so a file's name stands for its code and nothing conflicts.
-//! `HISTORIES=200` plays more, and `FIRST_HISTORY=7` starts at that seed. A failure prints its seed and steps.
+//! Every line of code is unique, and says by its name whether it is a bug. The invariants are
+//! checked from the remote's contents, the reports and the model's log, and never from our state.
+//! `HISTORIES=200` plays more, `FIRST_HISTORY=7` starts at that seed, and `HISTORY_BINARY` names
+//! another build. A failure prints its seed and steps.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::open_blockers::breakable_model;
-use crate::own_work::shown_files;
 use crate::support::*;
 
-const STEPS: usize = 50;
+const STEPS: usize = 30;
 const NAMES: [&str; 2] = ["one", "two"];
-const REMOTES: [&str; 2] = ["origin", "staging"];
+const FILES: [&str; 3] = ["a.py", "b.py", "c.py"];
+const CONTEXT: usize = 3;
 
-type Files = BTreeSet<String>;
-
-/// A clone, and what its gate should remember.
 struct Person {
     project: Project,
-    /// Bugs that stopped a push and that nobody has decided on.
-    open: Files,
-    /// Bugs that were dismissed, or were open at a sign-off.
-    decided: Files,
-    /// Everything that was in a signed-off commit.
-    signed_off: Files,
-    /// The commits at which each open bug was blocked together with a new one.
-    rounds: BTreeMap<String, BTreeSet<String>>,
-    /// The bugs of the hand-offs since the last decision.
-    handed_off: Files,
-    was_ever_handed_off: bool,
-    /// Everything that this clone has put on a remote.
-    published: Files,
+    model: Model,
+    is_model_broken: Arc<AtomicBool>,
+    /// The new side of each hunk that the model has answered, by file.
+    shown: BTreeMap<String, Vec<Vec<String>>>,
+    /// The lines that stopped a push, and that nobody has decided on.
+    blocked: BTreeSet<String>,
 }
 
-/// One push through the hook.
-struct Push {
-    remote: usize,
-    head: String,
-    /// The files of the pushed commit.
-    files: Files,
-    /// Those that a commit made in this clone added.
-    own: Files,
-    sent: Files,
-    is_model_broken: bool,
-    is_stopped: bool,
-    is_handed_off: bool,
-    /// The id of the blocking finding in each file.
-    blockers: BTreeMap<String, String>,
+/// A line at a ref's tip.
+struct Line {
+    file: &'static str,
+    text: String,
+    author: String,
 }
 
 struct World {
     random: fastrand::Rng,
-    model: Model,
-    is_model_broken: Arc<AtomicBool>,
     people: [Person; 2],
     /// Whose turn it is.
     turn: usize,
-    /// Everything that each remote has ever held.
-    on_remote: [Files; 2],
+    /// The lines that the remote's main has ever held, and those that were dismissed.
+    exempt: BTreeSet<String>,
     names_used: usize,
     steps: Vec<String>,
 }
 
-fn is_bug(file: &str) -> bool {
-    file.starts_with("bug_")
-}
-
 impl Person {
-    fn new(name: &str, origin: &Project, model: &Model) -> Self {
-        let project = Project::empty()
-            .using(model)
-            .var("GIT_AUTHOR_NAME", name)
-            .var("GIT_COMMITTER_NAME", &format!("clone-{name}"));
+    fn new(name: &str, origin: &Project) -> Self {
+        let (model, is_model_broken) = breakable_model();
+        let mut project = Project::empty()
+            .using(&model)
+            .var("DIFF_REVIEW_ON_ERROR", "warn");
+        project.binary = std::env::var("HISTORY_BINARY").unwrap_or(project.binary);
         project.sh(&format!(
-            "git clone -q '{0}/remote.git' .
-             git remote add staging '{0}/staging.git'
-             git fetch -q staging
-             git checkout -q -b {name}",
-            origin.root.path().display()
+            "git clone -q '{}' . && git checkout -q -b {name}
+             git config user.name {name} && git config user.email {name}@example.com
+             echo '* merge=union' > .git/info/attributes",
+            origin.outside("remote.git").display()
         ));
-        project.user_file("on_error: warn");
         Self {
             project: project.hooked(),
-            open: Files::new(),
-            decided: Files::new(),
-            signed_off: Files::new(),
-            rounds: BTreeMap::new(),
-            handed_off: Files::new(),
-            was_ever_handed_off: false,
-            published: Files::new(),
+            model,
+            is_model_broken,
+            shown: BTreeMap::new(),
+            blocked: BTreeSet::new(),
         }
+    }
+
+    fn note_shown(&mut self, ask: &Ask) {
+        let mut file = "";
+        for line in ask.texts[0].lines() {
+            if let Some(header) = line.strip_prefix("=== ") {
+                file = header.split(' ').next().unwrap();
+                continue;
+            }
+            let hunks = self.shown.entry(file.to_owned()).or_default();
+            if line.starts_with("@@") {
+                hunks.push(Vec::new());
+            } else if let Some((_, code)) = line.split_once(' ')
+                && let Some(code) = code.strip_prefix(['+', ' '])
+            {
+                hunks.last_mut().unwrap().push(code.to_owned());
+            }
+        }
+    }
+
+    /// Whether the line at `index` has been shown together with each line that is now near it.
+    fn has_seen(&self, lines: &[Line], index: usize) -> bool {
+        let file = lines[index].file;
+        let near = index.saturating_sub(CONTEXT)..lines.len().min(index + CONTEXT + 1);
+        near.filter(|other| lines[*other].file == file)
+            .all(|other| {
+                let run = &lines[index.min(other)..=index.max(other)];
+                let is_run = |shown: &[String]| shown.iter().eq(run.iter().map(|line| &line.text));
+                let mut hunks = self.shown.get(file).into_iter().flatten();
+                hunks.any(|hunk| hunk.windows(run.len()).any(is_run))
+            })
     }
 }
 
 impl World {
-    fn new(seed: u64, origin: &Project) -> Self {
-        let (model, is_model_broken) = breakable_model();
-        Self {
-            random: fastrand::Rng::with_seed(seed),
-            people: NAMES.map(|name| Person::new(name, origin, &model)),
-            model,
-            is_model_broken,
-            turn: 0,
-            on_remote: Default::default(),
-            names_used: 0,
-            steps: vec![format!("FIRST_HISTORY={seed} HISTORIES=1")],
-        }
-    }
-
     fn person(&self) -> &Person {
         &self.people[self.turn]
     }
 
-    fn note(&mut self, step: &str) {
-        self.steps.push(format!("{}: {step}", NAMES[self.turn]));
+    fn git(&self, script: &str) -> String {
+        self.person().project.sh(script)
     }
 
-    fn sh(&mut self, script: &str) {
-        self.note(script);
-        self.person().project.sh(script);
-    }
-
-    fn lines(&self, script: &str) -> Files {
-        let text = self.person().project.sh(script);
-        text.split_whitespace().map(str::to_owned).collect()
+    /// Each step has its own second, as a person's would.
+    fn step_sh(&mut self, script: &str) -> Run {
+        self.steps.push(format!("{}: {script}", NAMES[self.turn]));
+        let date = format!("@{} +0000", 1_800_000_000 + self.steps.len());
+        let dates = format!("export GIT_AUTHOR_DATE='{date}' GIT_COMMITTER_DATE='{date}'");
+        self.person().project.try_sh(&format!("{dates}\n{script}"))
     }
 
     fn new_name(&mut self, kind: &str) -> String {
@@ -134,267 +122,221 @@ impl World {
     }
 
     fn any_ref(&mut self, prefixes: &str) -> String {
-        let mut names = self.lines(&format!(
+        let listing = self.git(&format!(
             "git for-each-ref --format='%(refname:lstrip=2)' {prefixes}"
         ));
         // Local main stays where it was cloned.
-        names.retain(|name| name != "main" && !name.ends_with("/HEAD"));
-        self.random.choice(names).unwrap()
+        let names = listing
+            .lines()
+            .filter(|it| *it != "main" && !it.ends_with("/HEAD"));
+        self.random
+            .choice(Vec::from_iter(names))
+            .unwrap()
+            .to_owned()
     }
 
     fn step(&mut self) {
-        if self.random.u8(..5) == 0 {
+        if self.random.u8(..4) == 0 {
             self.turn = 1 - self.turn;
+            self.step_sh("git fetch -q");
         }
         let other = self.any_ref("refs/heads refs/remotes");
-        match self.random.u8(..30) {
-            0..=6 => self.commit("-m work"),
-            7 | 8 => self.amend(),
-            9 => self.sh(&format!("git rebase -q {other} || git rebase --abort")),
-            10 => self.sh(&format!("git cherry-pick {other} || git reset -q --hard")),
-            11 | 12 => self.sh(&format!(
-                "git merge -q --no-edit {other} || git merge --abort"
-            )),
-            13 => self.sh(&format!("git reset -q --hard {other}")),
-            14 => {
-                let name = self.new_name("renamed");
-                self.sh(&format!("git branch -m {name}"));
+        let script = match self.random.u8(..26) {
+            0..=5 => self.edit("git commit -qam work"),
+            6 => self.edit("git commit -qa --amend --no-edit"),
+            7 | 8 => format!("git rebase -q {other} || git rebase --abort"),
+            9 => format!("git cherry-pick {other} || git reset -q --hard"),
+            10 => "git rev-parse -q --verify HEAD~1 && git revert --no-edit HEAD || git reset -q --hard".to_owned(),
+            11 | 12 => format!("git merge -q --no-edit {other} || git merge --abort"),
+            13 => {
+                self.step_sh(&format!("git merge -q --no-commit {other} || git merge --abort"));
+                self.edit("git commit -qam resolved")
             }
-            15 | 16 => {
-                let name = self.new_name("branch");
-                self.sh(&format!("git checkout -q --no-track -b {name} {other}"));
-            }
-            17 => {
-                let name = self.any_ref("refs/heads");
-                self.sh(&format!("git checkout -q {name}"));
-            }
-            18 | 19 => self.sh("git fetch -q --all"),
-            20 | 21 => self.skip(),
-            _ => self.push(),
-        }
-    }
-
-    fn commit(&mut self, flags: &str) {
-        let kind = if self.random.u8(..3) == 0 {
-            "bug"
-        } else {
-            "fine"
+            14 => format!("git reset -q --hard {other}"),
+            15 | 16 => format!("git checkout -q --no-track -b {} {other}", self.new_name("branch")),
+            17 => format!("git push -q --no-verify origin {}", self.refspecs()),
+            _ => return self.push(),
         };
-        let name = self.new_name(kind);
-        self.sh(&format!(
-            "echo '{name}(1)' > {name}.py && git add -A && git commit -q {flags}"
-        ));
+        self.step_sh(&script);
     }
 
-    /// Adds a file to the last commit, or takes its bugs out.
-    fn amend(&mut self) {
+    /// Adds a line to a file or takes one out, and returns the script that commits it.
+    fn edit(&mut self, commit: &str) -> String {
         // An amended first commit would start an unrelated history.
-        if self.lines("git rev-list -2 HEAD").len() < 2 {
-            return;
+        if commit.contains("--amend") && self.git("git rev-list --count HEAD") == "1" {
+            return "true".to_owned();
         }
-        if self.random.bool() {
-            self.commit("--amend --no-edit");
-            return;
-        }
-        for bug in self.lines("git diff-tree --no-commit-id --name-only HEAD -- 'bug_*'") {
-            self.sh(&format!("git rm -q {bug}"));
-        }
-        self.sh("git commit -q --amend --allow-empty -m mended");
-    }
-
-    /// A remote, and the arguments that push HEAD to it.
-    fn destination(&mut self) -> (usize, String) {
-        let remote = self.random.usize(..2);
-        let target = match self.random.u8(..6) {
-            0 => "HEAD:main".to_owned(),
-            1 => {
-                let tag = self.new_name("tag");
-                self.sh(&format!("git tag {tag}"));
-                tag
+        let file = self.random.choice(FILES).unwrap();
+        let content = self.person().project.read(file);
+        let mut lines: Vec<_> = content.lines().map(str::to_owned).collect();
+        let bug = lines.iter().position(|line| line.starts_with("bug_"));
+        let done = match (self.random.u8(..4), bug) {
+            (0 | 1, Some(bug)) => format!("removed {}", lines.remove(bug)),
+            (choice, _) => {
+                let line = self.new_name(if choice == 2 { "bug" } else { "fine" }) + "()";
+                let at = self.random.usize(..=lines.len());
+                lines.insert(at, line.clone());
+                format!("added {line} at {at}")
             }
+        };
+        self.person().project.write(file, lines.join("\n") + "\n");
+        format!("{commit} # {file}: {done}")
+    }
+
+    fn refspecs(&mut self) -> String {
+        let other = self.any_ref("refs/heads");
+        match self.random.u8(..8) {
+            0 => "HEAD:main".to_owned(),
+            1 => format!("HEAD:refs/tags/{}", self.new_name("tag")),
+            2 => format!("+HEAD {other}:refs/tags/{}", self.new_name("tag")),
+            3 => format!("+HEAD +{other}"),
+            4 => format!("+HEAD:refs/heads/{}", NAMES[1 - self.turn]),
             _ => "+HEAD".to_owned(),
-        };
-        (remote, format!("{} {target}", REMOTES[remote]))
-    }
-
-    fn publish(&mut self, remote: usize) {
-        let files = self.lines("git ls-tree --name-only HEAD");
-        self.on_remote[remote].extend(files.clone());
-        self.people[self.turn].published.extend(files);
-    }
-
-    fn is_published(&self, file: &str) -> bool {
-        self.on_remote.iter().any(|files| files.contains(file))
-    }
-
-    fn skip(&mut self) {
-        let (remote, arguments) = self.destination();
-        let script = if self.random.bool() {
-            format!("git push --no-verify {arguments}")
-        } else {
-            format!("DIFF_REVIEW_SKIP=1 git push {arguments}")
-        };
-        self.note(&script);
-        if self.person().project.try_sh(&script).code == 0 {
-            self.publish(remote);
         }
+    }
+
+    fn remote_refs(&self) -> BTreeMap<String, String> {
+        let listing = self.git("git ls-remote --refs origin");
+        let pairs = listing.lines().map(|line| line.split_once('\t').unwrap());
+        pairs
+            .map(|(id, name)| (name.to_owned(), id.to_owned()))
+            .collect()
+    }
+
+    fn lines_at(&self, commit: &str) -> Vec<Line> {
+        let mut lines = Vec::new();
+        for file in FILES {
+            let blame = self.git(&format!(
+                "git blame --line-porcelain {commit} -- {file} || true"
+            ));
+            let mut author = "";
+            for line in blame.lines() {
+                author = line.strip_prefix("author ").unwrap_or(author);
+                if let Some(text) = line.strip_prefix('\t') {
+                    lines.push(Line {
+                        file,
+                        text: text.to_owned(),
+                        author: author.to_owned(),
+                    });
+                }
+            }
+        }
+        lines
+    }
+
+    fn texts_at(&self, commit: &str) -> BTreeSet<String> {
+        let code = self.git(&format!("git grep -h '' {commit} || true"));
+        code.lines().map(str::to_owned).collect()
     }
 
     fn push(&mut self) {
-        let Some(push) = self.run_push() else {
-            return;
-        };
-        self.check_only_own_code_counts(&push);
-        self.check_rounds(&push);
-        if push.is_stopped {
-            self.check_stop(&push);
-            self.remember_stop(&push);
-            self.decide(&push);
-        } else {
-            self.check_pass(&push);
-            self.publish(push.remote);
-        }
-    }
+        self.step_sh("git fetch -q");
+        let before = self.remote_refs();
+        let ever_on_main = self.git("git log -p -m --format= origin/main");
+        let added = ever_on_main
+            .lines()
+            .filter_map(|line| line.strip_prefix('+'));
+        self.exempt.extend(added.map(str::to_owned));
 
-    /// None if git itself had nothing to push, or refused.
-    fn run_push(&mut self) -> Option<Push> {
-        let (remote, arguments) = self.destination();
-        let is_model_broken = self.random.u8(..5) == 0;
-        self.is_model_broken
-            .store(is_model_broken, Ordering::SeqCst);
-        let reviews = self.model.reviews().len();
-        let script = format!("DIFF_REVIEW_FORMAT=json git push {arguments}");
-        let run = self.person().project.try_sh(&script);
-        let report: Value = serde_json::from_str(&run.stdout).unwrap_or_default();
-        let findings = report["findings"].as_array().into_iter().flatten();
-        let text = |value: &Value| value.as_str().unwrap().to_owned();
-        let blockers: BTreeMap<_, _> = findings
-            .filter(|found| found["blocking"] == true)
-            .map(|found| (text(&found["file"]), text(&found["id"])))
-            .collect();
-        self.note(&format!(
-            "git push {arguments}  # model broken: {is_model_broken}, exit {}, {}, round {}, {:?}",
-            run.code,
-            report["verdict"],
-            report["round"],
-            blockers.keys()
-        ));
-        if run.stderr.contains("[rejected]") || run.stderr.contains("Everything up-to-date") {
-            return None;
-        }
-        assert!(run.code == 0 || report.is_object(), "{}", run.all());
-        assert!(report["round"].as_u64() <= Some(2), "a third round");
-        assert!(
-            is_model_broken || report["verdict"] != "not_reviewed",
-            "{report}"
+        let is_broken = self.random.u8(..5) == 0;
+        self.person()
+            .is_model_broken
+            .store(is_broken, Ordering::SeqCst);
+        let asked = self.person().model.reviews().len();
+        let script = format!(
+            "DIFF_REVIEW_FORMAT=json git push origin {}",
+            self.refspecs()
         );
-        let sent = shown_files(&self.model.reviews()[reviews..]);
-        Some(Push {
-            remote,
-            head: self.person().project.sh("git rev-parse HEAD"),
-            files: self.lines("git ls-tree --name-only HEAD"),
-            own: self.lines(&format!(
-                "git log -c --committer=clone-{} --no-renames --name-only --format=",
-                NAMES[self.turn]
-            )),
-            sent: sent.into_iter().collect(),
-            is_model_broken,
-            is_stopped: run.code != 0,
-            is_handed_off: report["verdict"] == "handed_off",
-            blockers,
-        })
-    }
-
-    fn check_only_own_code_counts(&self, push: &Push) {
-        for file in push.files.difference(&push.own) {
-            assert!(!push.sent.contains(file), "fetched {file} was sent");
-            let has_stopped = push.is_stopped && push.blockers.contains_key(file);
-            assert!(!has_stopped, "stopped for fetched {file}");
-        }
-    }
-
-    fn check_rounds(&self, push: &Push) {
-        for file in self.person().handed_off.intersection(&push.files) {
-            if !self.is_published(file) {
-                assert!(push.is_handed_off, "{file} is no longer handed off");
-                assert!(push.sent.is_empty(), "{file} got a third review");
+        let run = self.step_sh(&script);
+        let stream = serde_json::Deserializer::from_str(&run.stdout).into_iter();
+        let reports: Vec<Value> = stream.map(Result::unwrap).collect();
+        let verdicts: Vec<_> = reports.iter().map(|it| it["verdict"].to_string()).collect();
+        self.steps.push(format!(
+            "# model broken: {is_broken}, exit {}, {verdicts:?}",
+            run.code
+        ));
+        assert!(
+            is_broken || !verdicts.concat().contains("not_reviewed"),
+            "{}",
+            run.all()
+        );
+        if !is_broken {
+            for ask in &self.person().model.reviews()[asked..] {
+                self.people[self.turn].note_shown(ask);
             }
         }
+
+        for (name, tip) in self.remote_refs() {
+            let old_tip = before.get(&name);
+            if old_tip != Some(&tip) {
+                self.check_ref(&name, &tip, old_tip, &before["refs/heads/main"], &reports);
+            }
+        }
+        for report in &reports {
+            self.answer(report);
+        }
     }
 
-    fn check_pass(&self, push: &Push) {
+    fn check_ref(
+        &self,
+        name: &str,
+        tip: &str,
+        old_tip: Option<&String>,
+        main: &str,
+        reports: &[Value],
+    ) {
         let person = self.person();
-        for bug in push.files.iter().filter(|file| is_bug(file)) {
-            let is_accepted = person.decided.contains(bug) || person.signed_off.contains(bug);
-            let was_there = self.on_remote[push.remote].contains(bug);
-            let may_be_fetched = self.people[1 - self.turn].published.contains(bug);
-            let is_unseen = push.is_model_broken && !person.open.contains(bug);
+        let was_there = old_tip.map(|it| self.texts_at(it)).unwrap_or_default();
+        let authors = self.git(&format!("git log --topo-order --format=%an {main}..{tip}"));
+        let is_colleagues_branch = authors.lines().any(|it| it != NAMES[self.turn]);
+        let lines = self.lines_at(tip);
+        for (index, Line { file, text, author }) in lines.iter().enumerate() {
+            if author != NAMES[self.turn] || self.exempt.contains(text) {
+                continue;
+            }
+            let is_new_here = !was_there.contains(text);
             assert!(
-                is_accepted || was_there || may_be_fetched || is_unseen,
-                "{bug} got through the hook"
+                !(is_new_here && person.blocked.contains(text)),
+                "the blocked {text} reached {name}"
+            );
+
+            // On a colleague's branch, the range starts above what they have built on.
+            if !name.starts_with("refs/heads/") || (is_colleagues_branch && !is_new_here) {
+                continue;
+            }
+            let mut of_tip = reports.iter().filter(|report| report["head"] == tip);
+            let is_named_unread = of_tip.any(|it| files(it, "skipped").contains(&file.to_string()));
+            assert!(
+                is_named_unread || person.has_seen(&lines, index),
+                "{text} reached {name} unread"
             );
         }
     }
 
-    fn check_stop(&self, push: &Push) {
-        let person = self.person();
-        for file in push.blockers.keys() {
-            assert!(!person.decided.contains(file), "asked twice about {file}");
-        }
-        // A hand-off outlasts its bugs, until a person acts.
-        let waits_for_a_person = push.is_handed_off && person.was_ever_handed_off;
-        let mut undecided = push.own.difference(&person.decided);
-        assert!(
-            waits_for_a_person || undecided.any(|file| is_bug(file)),
-            "stopped with no bug of its own"
-        );
-    }
-
-    fn remember_stop(&mut self, push: &Push) {
-        let blocked: Files = push.blockers.keys().cloned().collect();
-        let has_new_bug = !blocked.is_subset(&self.person().open);
-        for bug in &blocked {
-            if has_new_bug && !self.is_published(bug) {
-                let rounds = self.people[self.turn].rounds.entry(bug.clone());
-                let rounds = rounds.or_default();
-                rounds.insert(push.head.clone());
-                assert!(rounds.len() <= 2, "{bug} got a third round");
+    /// Notes what a report blocked. Now and then a person decides.
+    fn answer(&mut self, report: &Value) {
+        assert!(report["round"].as_u64() <= Some(2), "a third round");
+        let findings = report["findings"].as_array().unwrap().iter();
+        let blockers: Vec<_> = findings.filter(|it| it["blocking"] == true).collect();
+        for blocker in &blockers {
+            let line = blocker["evidence"][0]["quote"].as_str().unwrap().to_owned();
+            let mut arguments = match self.random.u8(..8) {
+                0 => vec!["dismiss", blocker["id"].as_str().unwrap()],
+                1 | 2 if report["verdict"] == "handed_off" => vec!["reset"],
+                _ => Vec::new(),
+            };
+            self.people[self.turn].blocked.insert(line.clone());
+            if arguments.is_empty() {
+                continue;
+            }
+            arguments.extend(["--reason", "known"]);
+            self.steps
+                .push(format!("diff-review {} # {line}", arguments.join(" ")));
+            let decided = self.person().project.on_terminal(&arguments, "y\n");
+            if decided.code == 0 && arguments[0] == "dismiss" {
+                self.exempt.insert(line);
             }
         }
-        let person = &mut self.people[self.turn];
-        person.open.extend(blocked.clone());
-        if push.is_handed_off {
-            person.was_ever_handed_off = true;
-            person.handed_off.extend(blocked);
-        }
-    }
-
-    /// Now and then a person answers a stopped push.
-    fn decide(&mut self, push: &Push) {
-        let mut blockers = push.blockers.clone();
-        blockers.retain(|file, _| push.files.contains(file));
-        let choice = self.random.u8(..6);
-        if blockers.is_empty() || choice > 1 {
-            return;
-        }
-        // A bug on the remote's main is in no range that could be signed off.
-        let signs_off = choice == 0 && !blockers.keys().any(|file| self.is_published(file));
-        let mut arguments = vec!["dismiss", "--reason", "known"];
-        if signs_off {
-            arguments[0] = "signoff";
-        } else {
-            arguments.extend(blockers.values().map(String::as_str));
-        }
-        self.note(&format!("diff-review {}", arguments.join(" ")));
-        let person = &mut self.people[self.turn];
-        person.project.agree(&arguments);
-        if signs_off {
-            person.signed_off.extend(push.files.clone());
-        }
-        person.open.retain(|file| !blockers.contains_key(file));
-        person.decided.extend(blockers.into_keys());
-        person.rounds.clear();
-        person.handed_off.clear();
     }
 }
 
@@ -411,16 +353,24 @@ fn number_in(variable: &str, default: u64) -> u64 {
 }
 
 #[test]
-fn random_histories_keep_the_rules_of_the_gate() {
+fn no_line_gets_out_unread_and_no_blocked_line_without_a_decision() {
     let first = number_in("FIRST_HISTORY", 0);
+    let start = |file: &str| {
+        (0..8)
+            .map(|n| format!("{}_{n}()\n", &file[..1]))
+            .collect::<String>()
+    };
+    let [a, b, c] = FILES.map(start);
     for seed in first..first + number_in("HISTORIES", 5) {
-        let origin = Project::with(&[]);
-        origin.sh("git clone -q --bare ../remote.git ../staging.git");
-        let mut world = World::new(seed, &origin);
-        for turn in 0..2 {
-            world.turn = turn;
-            world.commit("-m work");
-        }
+        let origin = Project::with(&[("a.py", &a), ("b.py", &b), ("c.py", &c)]);
+        let mut world = World {
+            random: fastrand::Rng::with_seed(seed),
+            people: NAMES.map(|name| Person::new(name, &origin)),
+            turn: 0,
+            exempt: BTreeSet::new(),
+            names_used: 0,
+            steps: vec![format!("FIRST_HISTORY={seed} HISTORIES=1")],
+        };
         for _ in 0..STEPS {
             world.step();
         }

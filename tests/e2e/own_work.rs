@@ -137,10 +137,11 @@ fn readme_commits_pass_on_a_pushed_branch_that_already_holds_a_token() {
     let project = Project::new(&model).hooked();
     project.commit(&[("a.py", &token_line())]);
     project.push("--no-verify origin topic").exits(0);
-    for text in ["One.\n", "Two.\n"] {
-        project.commit(&[("README.md", text)]);
-        assert_eq!(passes(&project, &model, "origin topic"), ["README.md"]);
-    }
+    project.commit(&[("README.md", "One.\n")]);
+    project.push("origin topic").exits(0).says("a.py:1");
+    project.commit(&[("README.md", "Two.\n")]);
+    assert_eq!(passes(&project, &model, "origin topic"), ["README.md"]);
+    project.push("origin topic:other").exits(1).says("a.py:1");
 }
 
 #[test]

@@ -128,7 +128,7 @@ fn the_hook_uses_a_review_made_by_hand() {
     project.push("origin topic").exits(0);
     project.commit(&[("a.py", "fine(1)\n")]);
     project.expect("approved", &[]);
-    assert_eq!(shown_files(&model.reviews()[1..]), ["a.py", "cart.py"]);
+    assert_eq!(shown_files(&model.reviews()[1..]), ["a.py"]);
     passes_for_free(&project, &model, "origin topic");
 
     project.commit(&[("b.py", "bug_one(1)\n")]);

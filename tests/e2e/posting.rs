@@ -225,7 +225,7 @@ fn a_refused_inline_review_a_stale_job_and_a_damaged_comment_lose_nothing_silent
     forge.state().head = "f".repeat(40);
     forge.job(&project, &POST).exits(1).says("a newer commit");
     assert_eq!(forge.summaries(), summary);
-    forge.state().comments[0]["body"] = summary[0].replace("state 1 ", "state 1 xx").into();
+    forge.state().comments[0]["body"] = summary[0].replace("state 3 ", "state 3 xx").into();
     has(
         &forge.post(&project, "not_reviewed")["error"].to_string(),
         "damaged",

@@ -189,7 +189,8 @@ fn in_random_histories_a_thread_is_open_from_its_report_until_a_whole_review_mis
                 |(file, line, text): &(String, u32, String)| finding("nit", file, *line, text);
             submit(lines.iter().map(nit).collect())
         });
-        let project = Project::new(&model);
+        // Each review sees every line, and knows nothing of the last one's findings.
+        let project = Project::new(&model).var("DIFF_REVIEW_NO_CACHE", "1");
         let mut open = BTreeSet::new();
         for step in 0..10 {
             let mut present = NAMES.to_vec();

@@ -7,20 +7,22 @@ use super::event::{Event, LeftOpen};
 use super::history::{History, Review};
 use super::human::{Action, HumanDecision};
 use super::work::Work;
-use crate::domain::{ChangeMark, Judged, extend_distinct};
+use crate::domain::{ChangeMark, Judged, Mark, extend_distinct};
 
 /// The length of the lists that would otherwise grow with every push.
-const MOST_REMEMBERED: usize = 100;
+const MOST_REMEMBERED: usize = 300;
 const MOST_LAST_REVIEWS: usize = 30;
-/// Fewer blockers and lines than this are too cheap to be worth forgetting.
+/// Fewer blockers and cases than this are too cheap to be worth forgetting.
 const FORGET_ABOVE: usize = 100;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Memory {
-    pub lines: Vec<Line>,
+pub struct State {
+    #[serde(rename = "lines")]
+    pub cases: Vec<Case>,
     pub blockers: Vec<Blocker>,
-    /// Blockers whose code was changed. Each opens again in any work that still has that code.
-    pub dormant: Vec<Judged>,
+    /// Blockers that were fixed or refuted. Each is open again wherever its code is, without the fix.
+    #[serde(rename = "dormant")]
+    pub cleared: Vec<Judged>,
     /// The changes that have spent a round.
     pub counted: Vec<String>,
     pub refutations: Vec<Refutation>,
@@ -32,11 +34,11 @@ pub struct Memory {
     pub damage: Option<String>,
 }
 
-/// A line of work that has been blocked.
+/// Work that has been blocked. Its blockers are those that share a mark with it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Line {
+pub struct Case {
     /// Of the blocked commits.
-    pub marks: Vec<String>,
+    pub marks: Vec<Mark>,
     /// The blocking reviews of this cycle.
     pub rounds: Vec<Review>,
     /// The criteria that blocked and have not been met since.
@@ -56,33 +58,34 @@ pub struct LastReview {
     pub review: Review,
 }
 
-impl Memory {
+impl State {
     /// Remembers `history` as that of `work`, and nothing else.
     pub fn of(work: &Work, history: History) -> Self {
-        let mut memory = Self::default();
-        memory.import(work, history);
-        memory
+        let mut state = Self::default();
+        state.import(work, history);
+        state
     }
 
     /// The part that concerns `work`.
     pub fn history_for(&self, work: &Work) -> History {
         let mut history = History {
             counted: self.counted.clone(),
+            cleared: self.cleared.clone(),
             refutations: self.refutations.clone(),
             decisions: self.decisions.clone(),
             last: self.last_review(work).cloned(),
             ..History::default()
         };
-        // Work that joins two lines has spent what the longer one has.
-        for line in self.lines.iter().filter(|line| work.shares(&line.marks)) {
-            if line.rounds.len() >= history.rounds.len() {
-                history.rounds = line.rounds.clone();
+        // Work that joins two cases has spent what the longer one has.
+        for case in self.cases.iter().filter(|case| work.shares(&case.marks)) {
+            if case.rounds.len() >= history.rounds.len() {
+                history.rounds = case.rounds.clone();
             }
-            extend_distinct(&mut history.unmet, line.unmet.clone());
+            extend_distinct(&mut history.unmet, case.unmet.clone());
         }
         let mut checked_in = Vec::new();
         for blocker in &self.blockers {
-            if work.shares(&blocker.finding.marks) {
+            if work.shares(&blocker.finding.origin.marks) {
                 history.outstanding.push(blocker.finding.clone());
                 extend_distinct(&mut checked_in, [&blocker.checked_in]);
             }
@@ -101,23 +104,26 @@ impl Memory {
         Some(&of_branch.or_else(of_work)?.review)
     }
 
-    /// The marks of everything that is open.
-    pub fn marks(&self) -> impl Iterator<Item = &String> {
-        let of_lines = self.lines.iter().flat_map(|line| &line.marks);
-        of_lines.chain(self.blockers.iter().flat_map(|it| &it.finding.marks))
+    /// The marks of all that goes with commits: the open cases, and dismissed criteria.
+    pub fn marks(&self) -> impl Iterator<Item = &Mark> {
+        let of_cases = self.cases.iter().flat_map(|case| &case.marks);
+        let of_blockers = self.blockers.iter().flat_map(|it| &it.finding.origin.marks);
+        let is_of_criterion =
+            |it: &&HumanDecision| matches!(it.action, Action::DismissCriterion(_));
+        let of_criteria = self
+            .decisions
+            .iter()
+            .filter(is_of_criterion)
+            .flat_map(|it| &it.marks);
+        of_cases.chain(of_blockers).chain(of_criteria)
     }
 
-    /// Whether anything here goes with commits rather than with code.
-    pub fn has_marked_work(&self) -> bool {
-        let is_of_criterion = |it: &HumanDecision| matches!(it.action, Action::DismissCriterion(_));
-        self.marks().next().is_some() || self.decisions.iter().any(is_of_criterion)
-    }
-
-    /// Drops what was abandoned, so that the memory does not grow with its age.
-    pub fn forget(&mut self, is_gone: impl Fn(&[String]) -> bool) {
-        if self.lines.len() + self.blockers.len() > FORGET_ABOVE {
-            self.lines.retain(|line| !is_gone(&line.marks));
-            self.blockers.retain(|it| !is_gone(&it.finding.marks));
+    /// Drops what was abandoned, so that the state does not grow with its age.
+    pub fn forget(&mut self, is_gone: impl Fn(&[Mark]) -> bool) {
+        if self.cases.len() + self.blockers.len() > FORGET_ABOVE {
+            self.cases.retain(|case| !is_gone(&case.marks));
+            self.blockers
+                .retain(|it| !is_gone(&it.finding.origin.marks));
         }
     }
 
@@ -125,10 +131,11 @@ impl Memory {
         match event {
             Event::Reviewed(review) => self.note_last(work, review),
             Event::RoundSpent(review) => self.spend_round(work, review),
+            Event::RoundShared(change) => remember(&mut self.counted, change, MOST_REMEMBERED),
             Event::CycleClosed => self.close_cycle(work),
             Event::LeftOpen(open) => self.leave_open(work, open),
             Event::Reopened(finding) => {
-                self.dormant.retain(|it| it.id != finding.id);
+                self.cleared.retain(|it| it.id != finding.id);
                 let checked_in = String::new();
                 self.blockers.push(Blocker {
                     finding,
@@ -136,13 +143,14 @@ impl Memory {
                 });
             }
             Event::Refuted(refutation) => {
-                self.refutations
-                    .retain(|known| known.finding != refutation.finding);
+                self.refutations.retain(|known| {
+                    known.finding != refutation.finding || known.claim != refutation.claim
+                });
                 remember(&mut self.refutations, refutation, MOST_REMEMBERED);
             }
             Event::NotRefuted(id) => self.refutations.retain(|known| known.finding != id),
             Event::Decided(decision) => self.apply_decision(work, decision),
-            Event::DismissedOnBase(finding) => self.drop_finding(&finding.id),
+            Event::DismissedOnBase(finding) => self.drop_finding(&finding),
             Event::Imported(import) => {
                 self.import(work, import.history);
                 self.imported.push(import.source);
@@ -150,8 +158,8 @@ impl Memory {
             Event::Damaged(place) => self.damage = Some(place),
             Event::Ran(_) | Event::Skipped(_) => {}
         }
-        self.lines
-            .retain(|line| !line.rounds.is_empty() || !line.unmet.is_empty());
+        self.cases
+            .retain(|case| !case.rounds.is_empty() || !case.unmet.is_empty());
     }
 
     fn note_last(&mut self, work: &Work, review: Review) {
@@ -161,67 +169,69 @@ impl Memory {
         remember(&mut self.last_reviews, last, MOST_LAST_REVIEWS);
     }
 
-    /// All the lines that the work goes on from become one.
+    /// All the cases that the work goes on from become one.
     fn spend_round(&mut self, work: &Work, review: Review) {
         let history = self.history_for(work);
-        let mut joined = Line {
+        let mut joined = Case {
             marks: review.marks.clone(),
             rounds: history.rounds,
             unmet: history.unmet,
         };
-        for line in self.lines.extract_if(.., |line| work.shares(&line.marks)) {
-            extend_distinct(&mut joined.marks, line.marks);
+        for case in self.cases.extract_if(.., |case| work.shares(&case.marks)) {
+            extend_distinct(&mut joined.marks, case.marks);
         }
         let unmet = review.criteria.iter().filter(|it| it.blocking);
         extend_distinct(&mut joined.unmet, unmet.map(|it| it.text.clone()));
         let change = review.change.name().to_owned();
         remember(&mut self.counted, change, MOST_REMEMBERED);
         joined.rounds.push(review);
-        self.lines.push(joined);
+        self.cases.push(joined);
     }
 
-    /// A line lives on in any other branch of it that still has an open blocker.
+    /// A case lives on in any other branch of it that still has an open blocker.
     fn close_cycle(&mut self, work: &Work) {
         let mut elsewhere = Work::default();
         for blocker in &self.blockers {
-            if !work.shares(&blocker.finding.marks) {
-                elsewhere.marks.extend(blocker.finding.marks.clone());
+            if !work.shares(&blocker.finding.origin.marks) {
+                elsewhere.marks.extend(blocker.finding.origin.marks.clone());
             }
         }
-        for line in &mut self.lines {
-            if !work.shares(&line.marks) {
+        for case in &mut self.cases {
+            if !work.shares(&case.marks) {
                 continue;
             }
-            if elsewhere.shares(&line.marks) {
-                line.marks.retain(|mark| elsewhere.marks.contains(mark));
+            if elsewhere.shares(&case.marks) {
+                case.marks.retain(|mark| elsewhere.marks.contains(mark));
             } else {
-                line.rounds.clear();
+                case.rounds.clear();
             }
         }
     }
 
     fn leave_open(&mut self, work: &Work, open: LeftOpen) {
-        self.blockers.retain(|it| !work.shares(&it.finding.marks));
-        for finding in open.changed {
-            self.dormant.retain(|it| it.id != finding.id);
-            remember(&mut self.dormant, finding, MOST_REMEMBERED);
+        self.blockers
+            .retain(|it| !work.shares(&it.finding.origin.marks));
+        for finding in open.cleared {
+            self.cleared.retain(|it| it.id != finding.id);
+            remember(&mut self.cleared, finding, MOST_REMEMBERED);
         }
         for finding in open.blockers {
+            self.cleared.retain(|it| it.id != finding.id);
             let checked_in = open.checked_in.clone();
             self.blockers.push(Blocker {
                 finding,
                 checked_in,
             });
         }
-        for line in self.lines_of(work) {
-            line.unmet = open.unmet.clone();
+        for case in self.cases_of(work) {
+            case.unmet = open.unmet.clone();
         }
     }
 
-    fn lines_of<'m>(&'m mut self, work: &'m Work) -> impl Iterator<Item = &'m mut Line> {
-        self.lines
+    fn cases_of<'m>(&'m mut self, work: &'m Work) -> impl Iterator<Item = &'m mut Case> {
+        self.cases
             .iter_mut()
-            .filter(|line| work.shares(&line.marks))
+            .filter(|case| work.shares(&case.marks))
     }
 
     fn apply_decision(&mut self, work: &Work, mut decision: HumanDecision) {
@@ -231,18 +241,20 @@ impl Memory {
                 only_this_head: true,
             } if self.has_moved_on(work, &decision.change) => decision.accepted.clear(),
             Action::SignOff { .. } => {
-                self.blockers.retain(|it| !work.shares(&it.finding.marks));
+                self.blockers
+                    .retain(|it| !work.shares(&it.finding.origin.marks));
                 self.close_cycle(work);
-                for line in self.lines_of(work) {
-                    line.unmet.clear();
+                for case in self.cases_of(work) {
+                    case.unmet.clear();
                 }
             }
-            Action::Reset => self.lines.retain(|line| !work.shares(&line.marks)),
+            Action::Reset => self.cases.retain(|case| !work.shares(&case.marks)),
             Action::DismissFinding(dismissed) => {
-                self.drop_finding(&dismissed.id);
+                self.drop_finding(dismissed);
                 decision.spared = self.history_for(work).shown_beside(dismissed);
             }
             Action::DismissCriterion(text) => self.drop_criterion(work, text),
+            Action::Undo(undone) => self.undo(undone),
         }
         self.decisions.push(decision);
         // A person who decides has also seen the warning about damage.
@@ -254,43 +266,54 @@ impl Memory {
             .is_some_and(|last| last.is_complete && last.change.head != from.head)
     }
 
-    fn drop_finding(&mut self, id: &str) {
-        self.blockers.retain(|blocker| blocker.finding.id != id);
-        self.dormant.retain(|finding| finding.id != id);
-        for last in &mut self.last_reviews {
-            last.review.findings.retain(|finding| finding.id != id);
+    fn undo(&mut self, undone: &Action) {
+        self.decisions
+            .retain(|it| !it.action.dismisses_same_as(undone));
+        if let Action::DismissFinding(finding) = undone
+            && finding.has_blocked()
+        {
+            remember(&mut self.cleared, *finding.clone(), MOST_REMEMBERED);
         }
-        for line in &mut self.lines {
-            for review in &mut line.rounds {
-                review.findings.retain(|finding| finding.id != id);
+    }
+
+    fn drop_finding(&mut self, dismissed: &Judged) {
+        let stays = |finding: &Judged| !dismissed.stands_for(finding);
+        self.blockers.retain(|blocker| stays(&blocker.finding));
+        self.cleared.retain(stays);
+        for last in &mut self.last_reviews {
+            last.review.findings.retain(stays);
+        }
+        for case in &mut self.cases {
+            for review in &mut case.rounds {
+                review.findings.retain(stays);
             }
-            line.end_if_unblocked();
+            case.end_if_unblocked();
         }
     }
 
     fn drop_criterion(&mut self, work: &Work, text: &str) {
-        for line in self.lines_of(work) {
-            line.unmet.retain(|unmet| unmet != text);
-            for criterion in line.rounds.iter_mut().flat_map(|it| &mut it.criteria) {
+        for case in self.cases_of(work) {
+            case.unmet.retain(|unmet| unmet != text);
+            for criterion in case.rounds.iter_mut().flat_map(|it| &mut it.criteria) {
                 if criterion.text == text {
                     criterion.blocking = false;
                 }
             }
-            line.end_if_unblocked();
+            case.end_if_unblocked();
         }
     }
 
     /// A history knows no commits, so all of it gets the work's marks.
     fn import(&mut self, work: &Work, mut history: History) {
         let marks: Vec<_> = work.marks.iter().cloned().collect();
-        self.lines.push(Line {
+        self.cases.push(Case {
             marks: marks.clone(),
             rounds: history.rounds,
             unmet: history.unmet,
         });
         // Two branches may have the same commits, so nothing that is already open is replaced.
         for mut finding in history.outstanding {
-            finding.marks = marks.clone();
+            finding.origin.marks = marks.clone();
             let checked_in = history.outstanding_in.clone();
             extend_distinct(
                 &mut self.blockers,
@@ -313,7 +336,7 @@ impl Memory {
     }
 }
 
-impl Line {
+impl Case {
     /// Once a person has dismissed all that blocked the last round, nothing is left to decide.
     fn end_if_unblocked(&mut self) {
         if !self.rounds.last().is_some_and(Review::blocks) {
