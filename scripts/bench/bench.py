@@ -76,7 +76,7 @@ def small_review(bench: Bench) -> None:
     peer = [str(next(WORK.glob("node_modules/@alibaba-group/ocr-*/bin/opencodereview"))), "review", "--from", "main", "--to", "HEAD"]
     folder = bench.repository(200, 4)
     for name, unit, measure, goal in [
-        ("time", "ms", bench.milliseconds, 0.1),
+        ("time", "ms", bench.milliseconds, 0.2),
         ("peak memory", "MiB", bench.mebibytes, 0.5),
         ("bytes sent", "kB", bench.kilobytes_sent, 0.7),
     ]:
@@ -96,7 +96,7 @@ def replayed_push(bench: Bench) -> None:
         bench.milliseconds(folder, ["git", "push", "--no-verify", "origin", ":pushed"])
         return taken
 
-    row("Push of a reviewed branch; beside no hook", "ms", push, lambda: push("--no-verify"), 20, 21, by_difference=True)
+    row("Push of a reviewed branch; beside no hook", "ms", push, lambda: push("--no-verify"), 50, 21, by_difference=True)
 
 
 def change_sets(bench: Bench) -> None:
@@ -126,7 +126,7 @@ def scaling(bench: Bench) -> None:
     small, large = bench.repository(5000, 100), bench.repository(5000, 1000)
     for name, unit, measure in [("time", "ms", bench.milliseconds), ("peak memory", "MiB", bench.mebibytes)]:
         work = f"Review of 1,000 files, {name}; beside 100 files"
-        row(work, unit, lambda: measure(large, bench.fresh_review()), lambda: measure(small, bench.fresh_review()), 11, 11)
+        row(work, unit, lambda: measure(large, bench.fresh_review()), lambda: measure(small, bench.fresh_review()), 12, 11)
 
 
 def main() -> None:

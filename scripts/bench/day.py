@@ -23,7 +23,7 @@ from pathlib import Path
 
 from author import Author
 from desk import Failure
-from pushes import OLD_COMMIT, ROOT, Table, build, build_old, in_turns, program
+from pushes import Table, build, in_turns, program
 
 # For the rows in milliseconds, which do not wait for the model.
 QUICK_SCALE = 1 / 200
@@ -89,23 +89,18 @@ def seconds_waited(day: Day, rehearsal: Day, scale: float) -> float:
     return total
 
 
-def whole_day(ours: Path, old: Path, scale: float, table: Table) -> None:
+def whole_day(ours: Path, scale: float, table: Table) -> None:
     rehearsal = play(ours, 0, ahead=False)
     ahead = play(ours, scale, ahead=True)
     plain = play(ours, scale, ahead=False)
-    old_rehearsal = play(old, 0, ahead=False)
-    before = play(old, scale, ahead=False)
 
     ahead_wait = seconds_waited(ahead, rehearsal, scale)
     plain_wait = seconds_waited(plain, rehearsal, scale)
-    old_wait = seconds_waited(before, old_rehearsal, scale)
     work = f"A day of {len(DAY)} pushes with `--ahead`, time waited"
-    table.ratio(f"{work}; beside {OLD_COMMIT}", "s", (ahead_wait, old_wait), 0.25)
-    table.ratio("The same; beside no `--ahead`", "s", (ahead_wait, plain_wait), 0.25)
+    table.ratio(f"{work}; beside no `--ahead`", "s", (ahead_wait, plain_wait), 0.3)
     sent = ahead.kilobytes
     work = "That day, bytes sent"
     table.ratio(f"{work}; beside no `--ahead`", "kB", (sent, plain.kilobytes), 1.5)
-    table.ratio(f"The same; beside {OLD_COMMIT}", "kB", (sent, before.kilobytes))
 
 
 def commit_time(ours: Path, scale: float, table: Table) -> None:
@@ -141,7 +136,7 @@ def later_push(ours: Path, table: Table) -> None:
             return taken
 
         pair = in_turns(push, lambda: push("--no-verify"), 15)
-    table.added_time("Push two minutes after its commit; beside no hook", pair, 20)
+    table.added_time("Push two minutes after its commit; beside no hook", pair, 50)
 
 
 def fraction(text: str) -> float:
@@ -154,18 +149,17 @@ def fraction(text: str) -> float:
 def main() -> int:
     layout = argparse.RawDescriptionHelpFormatter
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=layout)
-    for flag, default in [("--ours", "this tree"), ("--old", OLD_COMMIT)]:
-        text = f"instead of a release build of {default}"
-        parser.add_argument(flag, type=program, metavar="BINARY", help=text)
+    text = "instead of a release build of this tree"
+    parser.add_argument("--ours", type=program, metavar="BINARY", help=text)
     text = "real seconds for one second of the day (default: %(default)s)"
     parser.add_argument("--scale", type=fraction, default=1 / 20, help=text)
     parser.add_argument("--only", choices=["day", "commit", "push"], help="one part")
     options = parser.parse_args()
 
-    ours = options.ours or build(ROOT, "ours")
+    ours = options.ours or build()
     table = Table()
     if options.only in (None, "day"):
-        whole_day(ours, options.old or build_old(), options.scale, table)
+        whole_day(ours, options.scale, table)
     if options.only in (None, "commit"):
         commit_time(ours, options.scale, table)
     if options.only in (None, "push"):

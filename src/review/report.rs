@@ -217,9 +217,10 @@ impl Report {
         error.is_some_and(|error| error.kind == Kind::Deferred)
     }
 
-    /// A lesser finding that an earlier push has shown in full.
+    /// A lesser finding that an earlier push has shown in full. A blocker never is one.
     pub fn is_repeated(&self, finding: &Judged) -> bool {
-        !finding.blocking && self.seen.at_pushes.contains(&finding.id)
+        let is_lesser = !finding.blocking && !finding.is_already_out;
+is_lesser && self.seen.at_pushes.contains(&finding.id)
     }
 
     /// It blocked before, and not only in the background.
