@@ -48,11 +48,11 @@ impl<'r> Commits<'r> {
             shares_a_file && (self.repo.was_recommitted(*form) || !self.repo.is_on_a_branch(commit))
         };
         let forms = self.written_with(commit);
-        forms.contains(&commit) || forms.iter().any(is_form)
+        forms.contains(&commit) || forms.iter().any(is_form) || self.has_patch_of(commit)
     }
 
     /// Whether one of them makes the very same edits as `commit`.
-    pub(super) fn has_patch_of(&self, commit: Oid) -> bool {
+    pub fn has_patch_of(&self, commit: Oid) -> bool {
         self.written_with(commit).iter().any(|other| {
             let patch = self.repo.patch_id(*other);
             patch.is_some() && patch == self.repo.patch_id(commit)
@@ -108,6 +108,14 @@ impl Repo {
         let published = Vec::from_iter(self.tracking_tips()?.into_values());
         let commits = self.commits_only_in(heads, &published)?;
         Ok(BTreeSet::from_iter(commits))
+    }
+
+    /// Whether a remote-tracking ref of one of `remotes` holds `commit`.
+    pub(super) fn is_on_remote(&self, commit: Oid, remotes: &[&str]) -> Result<bool> {
+        let mut tips = self.tracking_tips()?;
+        tips.retain(|name, _| remotes.iter().any(|it| name.starts_with(&format!("{it}/"))));
+        let tips = Vec::from_iter(tips.into_values());
+        Ok(self.commits_only_in(&[commit], &tips)?.is_empty())
     }
 
     /// In a repository without remotes, every commit counts as shared.

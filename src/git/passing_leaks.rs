@@ -27,7 +27,11 @@ impl Repo {
         let mut found = Vec::new();
         for commit in range.unpushed_commits(self)? {
             for passing in self.leaks_in_replaced_files(commit, &last)? {
-                if known.insert(passing.leak.fingerprint.clone()) {
+                let is_out = match &range.pushed {
+                    Some(pushed) => self.is_on_remote(commit, &[&pushed.remote])?,
+                    None => false,
+                };
+                if !is_out && known.insert(passing.leak.fingerprint.clone()) {
                     found.push(passing);
                 }
             }

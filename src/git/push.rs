@@ -123,7 +123,9 @@ impl<'r> Push<'r> {
             }
             // The setting may name a revision, such as `origin/release` or a tag.
             match self.repo.find_configured(base)? {
-                Some(found) if self.is_on_base_remote(found.tip)? => return Ok(vec![found]),
+                Some(found) if self.repo.is_on_remote(found.tip, &self.base_remotes())? => {
+                    return Ok(vec![found]);
+                }
                 Some(_) => notes.push(base.passed_over("has not been pushed to this remote")),
                 None => notes.push(base.passed_over("does not exist")),
             }
@@ -140,10 +142,10 @@ impl<'r> Push<'r> {
     }
 
     /// Work that a skip took to some other remote has not been through the gate, so it is no base.
-    fn base_remotes(&self) -> BTreeSet<&str> {
+    fn base_remotes(&self) -> Vec<&str> {
         let mut names = BTreeSet::from(PRIMARY_REMOTES);
         names.insert(&self.remote.name);
-        names
+        Vec::from_iter(names)
     }
 
     fn copies(&self, branch: &str, pushed: &PushedRef) -> Vec<Base> {
@@ -167,14 +169,6 @@ impl<'r> Push<'r> {
         })
     }
 
-    fn is_on_base_remote(&self, commit: Oid) -> Result<bool> {
-        let remotes = self.base_remotes();
-        let mut tips = self.repo.tracking_tips()?;
-        tips.retain(|name, _| remotes.iter().any(|it| name.starts_with(&format!("{it}/"))));
-        let tips = Vec::from_iter(tips.into_values());
-        Ok(self.repo.commits_only_in(&[commit], &tips)?.is_empty())
-    }
-
     fn remote_default(&self) -> Option<&Base> {
         match &self.default {
             RemoteDefault::Known { copy, .. } => Some(copy),
@@ -194,7 +188,7 @@ impl<'r> Push<'r> {
         let is_on_ref = |id: Oid| !added.contains(&id) || replaced.has_patch_of(id);
         let is_others =
             |id: &Oid| !self.is_author_of(*id) && (self.is_published(*id) || is_on_ref(*id));
-        let others: BTreeSet<Oid> = commits.iter().copied().filter(is_others).collect();
+        let mut others: BTreeSet<Oid> = commits.iter().copied().filter(is_others).collect();
 
         // On a colleague's branch the range starts at their newest commit, but never above one of
         // yours that the ref lacks.
@@ -211,7 +205,12 @@ impl<'r> Push<'r> {
                 }
             }
         }
+        if let Some(tip) = their_tip {
+            // What a merge of the base brought in lies beyond the new start too.
+            others.extend(repo.commits_only_in(fork.as_slice(), &[tip])?);
+        }
         Ok(Pushed {
+            remote: self.remote.name.clone(),
             // Taking a ref back undoes its later commits, so what they allowed does not count.
             old_tip: old_tip.filter(|tip| !repo.is_ancestor(head, *tip)),
             others,

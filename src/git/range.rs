@@ -41,6 +41,7 @@ pub struct Range {
 /// What the hook knows of a range besides its ends.
 #[derive(Clone)]
 pub struct Pushed {
+    pub(super) remote: String,
     /// Where the ref stood on the remote, if this clone has that commit.
     pub old_tip: Option<Oid>,
     /// Other people's commits. All the rest are yours.

@@ -20,6 +20,8 @@ pub struct SentRange {
     old_tip: Option<String>,
     #[serde(default)]
     others: Vec<String>,
+    #[serde(default)]
+    remote: String,
 }
 
 impl SentRange {
@@ -35,6 +37,7 @@ impl SentRange {
             branch: range.branch.clone(),
             is_whole_branch: range.own,
             old_tip: pushed.old_tip.map(|id| id.to_string()),
+            remote: pushed.remote.clone(),
             others: pushed.others.iter().map(Oid::to_string).collect(),
         })
     }
@@ -46,6 +49,7 @@ impl SentRange {
         range.base_name = self.base_name;
         range.own = self.is_whole_branch;
         range.pushed = Some(Pushed {
+            remote: self.remote,
             old_tip: self.old_tip.and_then(|it| repo.known_commit(&it)),
             others: self
                 .others

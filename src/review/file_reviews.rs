@@ -30,6 +30,8 @@ struct LastVersion {
     commits: Vec<Mark>,
     /// By path, the digest of each patch that was reviewed.
     patches: BTreeMap<String, String>,
+    /// The paths of the files that were renamed, not counting copies.
+    renamed: BTreeSet<String>,
     findings: Vec<Finding>,
 }
 
@@ -144,8 +146,11 @@ impl<'a> FileReviews<'a> {
         let last = self.last.as_ref()?;
         let key = self.key_of_patch(file, last.patches.get(&file.path)?);
         let readings: Vec<Key> = self.results.get(&key)?;
-        let is_due =
-            readings.len() >= MOST_READINGS_OF_A_FILE || self.has_lost_claim(&file.path, last);
+        // A difference between two versions of the new path would not show that the old one went.
+        let is_same_move = last.renamed.contains(&file.path) == is_renamed(file);
+        let is_due = !is_same_move
+            || readings.len() >= MOST_READINGS_OF_A_FILE
+            || self.has_lost_claim(&file.path, last);
         (!is_due).then_some(readings)
     }
 
@@ -285,6 +290,7 @@ impl<'a> FileReviews<'a> {
         let scope = &self.plan.scope;
         let commits = scope.commits.ids.iter().take(MOST_COMMITS);
         let files = scope.view.change().reviewable();
+        let renamed = scope.view.change().reviewable().filter(|it| is_renamed(it));
         let version = LastVersion {
             start: range.base.map(|id| id.to_string()),
             head: head.to_string(),
@@ -292,6 +298,7 @@ impl<'a> FileReviews<'a> {
             patches: files
                 .map(|it| (it.path.clone(), it.digest.clone()))
                 .collect(),
+            renamed: renamed.map(|it| it.path.clone()).collect(),
             findings: findings.to_vec(),
         };
         self.results.put(&self.commit_key(head), &version);
@@ -299,4 +306,8 @@ impl<'a> FileReviews<'a> {
             self.results.put(branch_key, &version);
         }
     }
+}
+
+fn is_renamed(file: &FileChange) -> bool {
+    file.old_path.is_some() && !file.is_copy
 }

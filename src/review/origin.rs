@@ -1,6 +1,7 @@
 //! Says where each blocker comes from, and so whether it stops this push or is already out.
 
 use super::plan::Plan;
+use super::request::Request;
 use super::view::View;
 use crate::domain::{Judged, Mark, Side, extend_distinct};
 use crate::error::Result;
@@ -44,12 +45,9 @@ fn is_already_out(
     let Some(pushed) = &request.range.pushed else {
         return Ok(false);
     };
-    if is_other_peoples(plan, finding) {
-        return Ok(true);
-    }
     // The new commits may be what breaks the quoted code, so a new blocker always stops them.
     let is_new = !finding.has_blocked() && !finding.is_secret;
-    if is_new || brings_blocked_commit(plan, finding, pushed.old_tip, unpushed) {
+    if is_new || brings_its_cause(plan, finding, pushed.old_tip, unpushed)? {
         return Ok(false);
     }
     for tip in pushed.old_tip.into_iter().chain(request.range.rules) {
@@ -60,47 +58,28 @@ fn is_already_out(
     Ok(false)
 }
 
-/// In a file that you and others both changed, their lines are sent with yours.
-fn is_other_peoples(plan: &Plan, finding: &Judged) -> bool {
-    let range = &plan.request.range;
-    let (Some(pushed), Some(head)) = (&range.pushed, range.head) else {
-        return false;
-    };
-    if pushed.others.is_empty() || !plan.scope.writes_code_of(finding) {
-        return false;
-    }
-    let repo = plan.request.repo;
-    let is_theirs = |id: &str| {
-        repo.known_commit(id)
-            .is_some_and(|it| pushed.others.contains(&it))
-    };
-    let since = range
-        .base
-        .map_or("--root".to_owned(), |start| format!("^{start}"));
-    let mut blamed = Vec::new();
-    for quote in &finding.evidence {
-        if quote.side == Side::Old {
-            return false;
-        }
-        let lines = Vec::from_iter(quote.line..=quote.end_line);
-        blamed.extend(repo.blame(&head.to_string(), &quote.file, &lines, &since));
-    }
-    !blamed.is_empty() && blamed.iter().all(|line| is_theirs(&line.commit))
-}
-
-fn brings_blocked_commit(
+/// Whether the push brings what makes the quoted code faulty, although the ref may have that code.
+fn brings_its_cause(
     plan: &Plan,
     finding: &Judged,
     old_tip: Option<Oid>,
     unpushed: &Commits,
-) -> bool {
-    let repo = plan.request.repo;
+) -> Result<bool> {
+    let Request { repo, range, .. } = plan.request;
+    let tips = Vec::from_iter(old_tip.into_iter().chain(range.rules));
+    let on_ref = repo.commits_only_in(old_tip.as_slice(), range.base.as_slice())?;
+    let on_ref = Commits::new(repo, on_ref);
+    let is_out = |commit: &Oid| {
+        tips.iter().any(|tip| repo.is_ancestor(*commit, *tip)) || on_ref.has_patch_of(*commit)
+    };
     let marks = finding.origin.blocked_commits.iter();
-    let mut blocked = marks.filter_map(|mark| repo.known_commit(mark.commit()?.0));
-    blocked.any(|commit| {
-        let is_on_ref = old_tip.is_some_and(|tip| repo.is_ancestor(commit, tip));
-        !is_on_ref && unpushed.has_form_of(commit, None)
-    })
+    let blocked = marks.filter_map(|mark| repo.known_commit(mark.commit()?.0));
+    let (out, held_back): (Vec<Oid>, Vec<Oid>) = blocked.partition(is_out);
+    // A squash leaves no form of the blocked commits, but has their effect.
+    if out.is_empty() && !held_back.is_empty() {
+        return Ok(!unpushed.ids.is_empty());
+    }
+    Ok(held_back.iter().any(|it| unpushed.has_form_of(*it, None)))
 }
 
 /// A blocker is open at a commit when its code is there, and no refutation counts there.

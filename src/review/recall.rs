@@ -20,6 +20,15 @@ pub fn recall(
         checked_in: history.outstanding_in.clone(),
         ..Earlier::default()
     };
+    for recorded in &scope.arriving {
+        if let Some(standing) = code.at_same_place(recorded) {
+            earlier.blockers.push(OpenBlocker {
+                recorded: recorded.clone(),
+                standing: Some(standing),
+                is_refuted: replays && refutation_of(recorded, history, &scope.view).is_some(),
+            });
+        }
+    }
     let reopened = history.cleared.iter().filter(|it| is_back(scope, it));
     for recorded in history.outstanding.iter().chain(reopened) {
         let is_listed = earlier

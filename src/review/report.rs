@@ -220,7 +220,7 @@ impl Report {
     /// A lesser finding that an earlier push has shown in full. A blocker never is one.
     pub fn is_repeated(&self, finding: &Judged) -> bool {
         let is_lesser = !finding.blocking && !finding.is_already_out;
-is_lesser && self.seen.at_pushes.contains(&finding.id)
+        is_lesser && self.seen.at_pushes.contains(&finding.id)
     }
 
     /// It blocked before, and not only in the background.

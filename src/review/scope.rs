@@ -2,7 +2,7 @@
 
 use super::request::Request;
 use super::view::View;
-use crate::domain::{Finding, Mark, Severity};
+use crate::domain::{Finding, Judged, Mark, Severity, Side};
 use crate::error::Result;
 use crate::gate::{State, Work};
 use crate::git::{Commits, Repo};
@@ -12,6 +12,8 @@ pub struct Scope<'a> {
     pub view: View<'a>,
     pub commits: Commits<'a>,
     pub work: Work,
+    /// Known blockers in code from before the range's start, which the pushed ref lacks.
+    pub arriving: Vec<Judged>,
     repo: &'a Repo,
     /// In CI a case goes by the pull request, whatever becomes of its commits.
     goes_by_name: bool,
@@ -34,9 +36,11 @@ impl<'a> Scope<'a> {
             view: View::of(request, &|path| has_moved || is_quoted(path))?,
             commits: Commits::new(repo, request.range.own_commits(repo)?),
             work: Work::named(request.branch_name()),
+            arriving: Vec::new(),
             repo,
             goes_by_name: !request.occasion.has_journal(),
         };
+        scope.arriving = arriving(request, &scope.view, &blockers)?;
         scope.work = scope.work_in(state);
         Ok(scope)
     }
@@ -46,6 +50,9 @@ impl<'a> Scope<'a> {
         let mut work = Work::named(&self.work.branch);
         let held = state.marks().filter(|mark| self.holds_commit(mark));
         work.marks.extend(held.cloned());
+        for blocker in &self.arriving {
+            work.marks.extend(blocker.origin.marks.iter().cloned());
+        }
         for blocker in &state.blockers {
             let marks = &blocker.finding.origin.marks;
             if work.shares(marks) || self.writes_code_of(&blocker.finding) {
@@ -92,4 +99,28 @@ impl<'a> Scope<'a> {
         }
         Ok(self.tip())
     }
+}
+
+/// A force push that drops a fix brings such code, and so does a push of other people's commits.
+fn arriving(request: &Request, view: &View, blockers: &[&Judged]) -> Result<Vec<Judged>> {
+    let Some(pushed) = &request.range.pushed else {
+        return Ok(Vec::new());
+    };
+    let is_inherited = |blocker: &&Judged| {
+        let is_there = |side| view.code.has_code_of(blocker, side);
+        !blocker.is_secret && is_there(Side::New) && is_there(Side::Old)
+    };
+    let mut found: Vec<Judged> = blockers
+        .iter()
+        .copied()
+        .filter(is_inherited)
+        .cloned()
+        .collect();
+    for tip in pushed.old_tip.into_iter().chain(request.range.rules) {
+        if !found.is_empty() {
+            let code = View::code_at(request, tip)?;
+            found.retain(|blocker| !code.has_code_of(blocker, Side::New));
+        }
+    }
+    Ok(found)
 }

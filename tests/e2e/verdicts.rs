@@ -43,7 +43,12 @@ fn a_blocker_that_quotes_only_a_file_which_passed_earlier_stops_the_push() {
         project.push("origin topic").exits(0);
         project.write("lib.py", "def new():\n    pass\n");
         project.sh(&format!("git commit -qam rename {flags}"));
-        for step in ["true", "true", "git commit -q --amend -m reworded"] {
+        for step in [
+            "true",
+            "true",
+            "git commit -q --amend -m reworded",
+            "git commit -q --amend --date 2020-01-01 -m anew",
+        ] {
             project.sh(step);
             project.push("-f origin topic").exits(1).says("use.py:1");
         }
@@ -340,26 +345,105 @@ fn what_you_slip_into_or_under_a_colleagues_commits_is_yours() {
 }
 
 #[test]
-fn a_colleagues_lines_on_your_branch_are_accounted_for_and_stop_nothing() {
+fn a_colleagues_files_on_your_branch_are_accounted_for_and_stop_nothing() {
     let model = Model::new(bug_finder);
     let project = Project::new(&model).hooked();
     project.commit(&[("a.py", "fine(1)\n")]);
     project.push("origin topic").exits(0);
-    colleague_pushes(
-        &project,
-        "origin",
-        "topic",
-        "a.py",
-        "fine(1)\nbug_theirs(2)\n",
-    );
+    colleague_pushes(&project, "origin", "topic", "d.py", "bug_theirs(2)\n");
     colleague_pushes(&project, "origin", "topic", "b.py", &token_line());
     project.sh("git merge -q origin/topic");
     project.commit(&[("c.py", "fine(3)\n")]);
     project
         .push("origin topic")
         .exits(0)
-        .says("b.py (other people's)")
-        .says("a.py:2");
+        .says("b.py, d.py (other people's)");
+}
+
+#[test]
+fn merging_the_base_into_a_colleagues_branch_does_not_make_its_code_yours() {
+    let model = Model::new(bug_finder);
+    let project = Project::new(&model).hooked();
+    colleague_pushes(&project, "origin", "release", "a.py", "fine(1)\n");
+    colleague_pushes(&project, "origin", "main", "b.py", "bug_theirs(1)\n");
+    project.sh("git checkout -q release && git merge -q --no-edit origin/main");
+    passes_for_free(&project, &model, "origin release");
+}
+
+#[test]
+fn a_force_push_to_the_base_that_drops_the_fix_is_stopped() {
+    let model = Model::new(bug_finder);
+    let project = Project::new(&model).hooked();
+    project.set_cart("bug_one(amount)");
+    project.push("origin HEAD:main").exits(1);
+    project.set_cart("fine(amount)");
+    project.push("origin HEAD:main").exits(0);
+    project.sh("git reset -q --hard HEAD~1");
+    project
+        .push("-f origin HEAD:main")
+        .exits(1)
+        .says("cart.py:5");
+    project.commit(&[("b.py", "fine(2)\n")]);
+    project
+        .push("-f origin HEAD:main")
+        .exits(1)
+        .says("cart.py:5");
+}
+
+#[test]
+fn a_blocked_commit_of_another_author_stays_blocked_once_a_skip_has_published_it() {
+    let model = Model::new(bug_finder);
+    let project = Project::new(&model).hooked();
+    project.set_cart("bug_one(amount)");
+    project.sh("git commit -q --amend --no-edit --author 'Other <other@example.com>'");
+    project.push("origin topic").exits(1);
+    project
+        .push("--no-verify origin HEAD:refs/heads/scratch")
+        .exits(0);
+    project.push("origin HEAD:main").exits(1).says("cart.py:5");
+}
+
+#[test]
+fn a_blocker_that_is_out_stays_so_through_every_rebase() {
+    let model = Model::new(bug_finder);
+    let project = Project::new(&model).hooked();
+    project.set_cart("bug_one(amount)");
+    project.push("origin topic").exits(1);
+    project.push("--no-verify origin topic").exits(0);
+    for file in ["a.py", "b.py"] {
+        colleague_pushes(&project, "origin", "main", file, "fine(1)\n");
+        project.sh("git rebase -q origin/main");
+        project
+            .push("-f origin topic")
+            .exits(0)
+            .says("already published");
+    }
+}
+
+#[test]
+fn a_copy_that_becomes_a_rename_is_shown_as_one() {
+    let model = Model::new(bug_finder);
+    let project = Project::with(&[("a.py", &filler(30))])
+        .using(&model)
+        .hooked();
+    project.commit(&[("b.py", &(filler(30) + "z = 1\n"))]);
+    project.push("origin topic").exits(0);
+    project.sh("git rm -q a.py");
+    project.commit(&[("b.py", &(filler(30) + "z = 2\n"))]);
+    project.push("origin topic").exits(0);
+    assert!(model.reviews()[1].said().contains("renamed from a.py"));
+}
+
+#[test]
+fn a_token_in_commits_that_the_remote_has_stops_no_other_branch() {
+    let model = Model::new(bug_finder);
+    let project = Project::new(&model).hooked();
+    project.commit(&[("a.py", &token_line())]);
+    project.commit(&[("a.py", "fine(1)\n")]);
+    project.push("--no-verify origin topic").exits(0);
+    project.sh("git checkout -q -b other");
+    project.commit(&[("b.py", "fine(2)\n")]);
+    project.push("origin other").exits(0);
 }
 
 #[test]
