@@ -57,7 +57,7 @@ declare! {
     TIMEOUT: Option<Duration> = shared("timeout"), optional(seconds), None;
     JOBS: usize = shared("jobs"), count(1), 4;
     MAX_TURNS: Option<usize> = shared("max_turns"), optional(count(1)), None;
-    BATCH_TOKENS: usize = shared("batch_tokens"), count(100), 60_000;
+    BATCH_TOKENS: usize = shared("batch_tokens"), count(100), 120_000;
     MAX_DIFF_BYTES: usize = shared("max_diff_bytes"), bytes, 4 << 20;
 
     // The model, and how to reach it.

@@ -25,6 +25,8 @@ pub struct Judged {
     pub challenge_reason: Option<String>,
     /// The reviewer's severity, where the challenger confirmed the fault as a milder one.
     pub lowered_from: Option<Severity>,
+    /// The reviewer's severity, where the challenger confirmed the fault as a graver one.
+    pub raised_from: Option<Severity>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reproduction: Option<Reproduction>,
     /// Its id in the round in which it first blocked, if that was an earlier one.
@@ -81,6 +83,7 @@ impl From<Finding> for Judged {
             challenge: None,
             challenge_reason: None,
             lowered_from: None,
+            raised_from: None,
             reproduction: None,
             carried_from: None,
             origin: Origin::default(),
@@ -104,6 +107,7 @@ impl Judged {
         self.challenge = recorded.challenge;
         self.challenge_reason = recorded.challenge_reason.clone();
         self.lowered_from = recorded.lowered_from;
+        self.raised_from = recorded.raised_from;
         self.reproduction = recorded.reproduction.clone();
     }
 

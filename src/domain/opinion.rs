@@ -38,8 +38,10 @@ pub enum Answer {
 pub struct Ruling {
     #[serde(rename = "ruling")]
     pub answer: Answer,
-    /// Set when the fault is confirmed as milder than claimed.
-    pub lowered_to: Option<Severity>,
+    /// The challenger's own rating of a fault that it confirms.
+    pub severity: Option<Severity>,
+    /// The id of another finding that is the same fault.
+    pub same_as: Option<String>,
     pub reason: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reproduction: Option<Reproduction>,

@@ -70,7 +70,7 @@ struct World {
 }
 
 fn mark(family: u32) -> Mark {
-    Mark::of_commit(&format!("p:{family}"), None)
+    Mark::of_commit(format!("p:{family}"), None)
 }
 
 fn bugs_in(commits: &[Commit]) -> BTreeSet<u32> {

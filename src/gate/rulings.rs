@@ -40,15 +40,14 @@ impl Subject {
     }
 }
 
-/// The claims that need a challenge: whatever would block, and whatever blocked before.
+/// Every claim is challenged, whatever its severity, since the challenge may raise it.
 pub fn subjects(claims: &Claims, earlier: &Earlier, policy: &Policy) -> Vec<Subject> {
     let mut subjects = Vec::new();
     if !policy.challenges {
         return subjects;
     }
     for finding in &claims.findings {
-        let matters = policy.fail_on.covers(finding.severity) || finding.carried_from.is_some();
-        if matters && !finding.is_secret && finding.challenge.is_none() {
+        if !finding.is_secret && finding.challenge.is_none() {
             subjects.push(Subject::Finding(finding.clone()));
         }
     }
@@ -65,6 +64,7 @@ pub fn subjects(claims: &Claims, earlier: &Earlier, policy: &Policy) -> Vec<Subj
 /// Returns what is to be remembered about refutations.
 pub fn apply_rulings(claims: &mut Claims, challenged: Vec<Challenged>) -> Vec<Event> {
     let mut events = Vec::new();
+    let mut twins = Vec::new();
     for Challenged {
         subject,
         claim,
@@ -75,6 +75,8 @@ pub fn apply_rulings(claims: &mut Claims, challenged: Vec<Challenged>) -> Vec<Ev
     {
         match subject {
             Subject::Finding(finding) => {
+                let twin = ruling.as_ref().and_then(|it| it.same_as.clone());
+                twins.extend(twin.map(|twin| (finding.id.clone(), twin)));
                 let event = settle_finding(claims, &finding.id, claim, ruling);
                 // A refutation of other code stays, since it says where the fault is not open.
                 let is_news = |event: &Event| match event {
@@ -86,6 +88,9 @@ pub fn apply_rulings(claims: &mut Claims, challenged: Vec<Challenged>) -> Vec<Ev
             Subject::Moved(blocker) => settle_moved(claims, blocker, ruling, new_place),
             Subject::Criterion(criterion) => settle_criterion(claims, &criterion.id, ruling),
         }
+    }
+    for (one, other) in twins {
+        join_twins(claims, &one, &other);
     }
     // Where nobody challenges, a blocker is fixed once its code has changed.
     claims.fixed.append(&mut claims.moved);
@@ -107,7 +112,7 @@ fn settle_finding(
     take_reproduction(finding, &ruling);
     // Asking again must not be a way past a blocker whose code has not changed.
     if finding.carried_from.is_none() {
-        lower(finding, ruling.lowered_to);
+        rate(finding, ruling.severity);
     }
     if ruling.answer != Answer::Refuted {
         return Some(Event::NotRefuted(id.to_owned()));
@@ -155,7 +160,7 @@ fn settle_moved(
                 carried_from: Some(blocker.first_id().to_owned()),
                 ..blocker
             };
-            lower(&mut confirmed, ruling.lowered_to);
+            rate(&mut confirmed, ruling.severity);
             claims.findings.push(confirmed);
         }
         _ => claims.fixed.push(blocker),
@@ -170,13 +175,39 @@ fn take_reproduction(finding: &mut Judged, ruling: &Ruling) {
 }
 
 /// A lowered finding starts afresh: it is no longer the blocker that it may once have been.
-fn lower(finding: &mut Judged, to: Option<Severity>) {
-    if let Some(severity) = to
-        && severity > finding.severity
-    {
+fn rate(finding: &mut Judged, rating: Option<Severity>) {
+    let Some(severity) = rating else { return };
+    if severity > finding.severity {
         finding.lowered_from = Some(finding.severity);
-        finding.finding.severity = severity;
         finding.carried_from = None;
+    } else if severity < finding.severity {
+        finding.raised_from = Some(finding.severity);
+    }
+    finding.finding.severity = severity;
+}
+
+/// Shows two confirmed findings of one fault once. The graver leads, and no open blocker is lost.
+fn join_twins(claims: &mut Claims, repeat: &str, first: &str) {
+    let confirmed = |id: &str| {
+        let is_it = |it: &Judged| it.id == id && it.challenge == Some(Challenge::Confirmed);
+        claims.findings.iter().position(is_it)
+    };
+    let (Some(mut kept), Some(mut dropped)) = (confirmed(first), confirmed(repeat)) else {
+        return;
+    };
+    let rank = |at: usize| {
+        (
+            claims.findings[at].severity,
+            claims.findings[at].carried_from.is_none(),
+        )
+    };
+    if rank(dropped) < rank(kept) {
+        std::mem::swap(&mut kept, &mut dropped);
+    }
+    if kept != dropped && claims.findings[dropped].carried_from.is_none() {
+        let repeated = claims.findings[dropped].finding.clone();
+        claims.findings[kept].finding.absorb(repeated);
+        claims.findings.remove(dropped);
     }
 }
 

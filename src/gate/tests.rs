@@ -95,7 +95,8 @@ pub(super) fn play(state: &mut State, scene: Scene, policy: Policy) -> Decision 
     };
     weigh(&mut claims, &earlier, &change, &policy);
     let ruling = scene.answer.map(|answer| Ruling {
-        lowered_to: None,
+        severity: None,
+        same_as: None,
         reproduction: None,
         answer,
         reason: "Traced.".into(),

@@ -29,7 +29,7 @@ impl Grounder<'_> {
     }
 
     /// Whether the change adds or removes a line of the quote.
-    fn is_on_changed_line(&self, evidence: &Evidence) -> bool {
+    pub fn is_on_changed_line(&self, evidence: &Evidence) -> bool {
         let Some(file) = self.workspace.change.file(&evidence.file) else {
             return false;
         };

@@ -112,6 +112,8 @@ fn tool_list(tools: &[ToolSpec]) -> Value {
             "name": tool.name,
             "description": tool.description,
             "inputSchema": tool.schema,
+            // Or Claude Code puts a long result in a file, which its model cannot read here.
+            "_meta": {"anthropic/maxResultSizeChars": 500_000},
         }));
     }
     json!({"tools": listed})

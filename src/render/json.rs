@@ -54,6 +54,7 @@ pub fn finding(finding: &Judged) -> Value {
         "challenge": finding.challenge,
         "challenge_reason": finding.challenge_reason,
         "lowered_from": finding.lowered_from,
+        "raised_from": finding.raised_from,
         "reproduction": finding.current_reproduction().map(reproduction),
         "reviewers": finding.reviewers,
         "also": finding.also,

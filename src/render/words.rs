@@ -106,6 +106,9 @@ pub fn challenge_with(finding: &Judged, worded: fn(&str) -> String) -> Option<St
     if let Some(severity) = finding.lowered_from {
         outcome += &format!(", and lowered from {}", severity.word());
     }
+    if let Some(severity) = finding.raised_from {
+        outcome += &format!(", and raised from {}", severity.word());
+    }
     match finding.challenge_reason.as_deref() {
         None | Some("") => Some(outcome),
         Some(reason) => Some(format!("{outcome}. {}", worded(reason))),

@@ -5,6 +5,7 @@ use serde_json::Value;
 use crate::domain::ToolSpec;
 use crate::llm::{ToolCall, ToolResult};
 use crate::loose;
+use crate::text::fold;
 
 pub const REMINDER: &str =
     r#"Reply with exactly one JSON object, {"tool": NAME, "arguments": {...}}, and nothing else."#;
@@ -48,27 +49,37 @@ fn outline_property(name: &str, property: &Value) -> String {
 
 /// Also reads a call inside a code fence or after a model's thinking, and a bare submission.
 pub fn parse(reply: &str, submit: &ToolSpec) -> Option<ToolCall> {
-    let object = json_object_in(reply)?;
-    if let Some(name) = loose::field(&object, &["tool", "name", "action"])
-        && name.is_string()
-    {
-        let arguments =
-            loose::field(&object, &["arguments", "input", "parameters", "args"]).unwrap_or(&object);
-        return Some(ToolCall::new(&Value::Null, name, arguments));
+    let answer = reply.rsplit("</think>").next()?;
+    let (start, end) = (answer.find('{')?, answer.rfind('}')?);
+    let object = serde_json::from_str(answer.get(start..=end)?).ok()?;
+    let call = call_in(&object, submit)?;
+
+    // Words beside a submission may say the opposite of it.
+    let around = [&answer[..start], &answer[end + 1..]].concat();
+    let has_words = !matches!(
+        fold(&around.replace(['`', '\n', '\r'], "")).as_str(),
+        "" | "json"
+    );
+    if has_words && fold(&call.name) == fold(submit.name) {
+        return None;
     }
-    // An object that names no tool is a submission if it has a submission's first required field.
-    let required = submit.schema["required"][0].as_str()?;
-    if object.get(required).is_some() {
-        return Some(ToolCall::new(&Value::Null, &submit.name.into(), &object));
-    }
-    None
+    Some(call)
 }
 
-fn json_object_in(reply: &str) -> Option<Value> {
-    let answer = reply.rsplit("</think>").next()?;
-    let start = answer.find('{')?;
-    let end = answer.rfind('}')?;
-    serde_json::from_str(answer.get(start..=end)?).ok()
+fn call_in(object: &Value, submit: &ToolSpec) -> Option<ToolCall> {
+    if let Some(name) = loose::field(object, &["tool", "name", "action"])
+        && name.is_string()
+    {
+        let arguments = loose::field(object, &["arguments", "input", "parameters", "args"]);
+        return Some(ToolCall::new(
+            &Value::Null,
+            name,
+            arguments.unwrap_or(object),
+        ));
+    }
+    // An object that names no tool is a submission if it has a submission's first required field.
+    object.get(submit.schema["required"][0].as_str()?)?;
+    Some(ToolCall::new(&Value::Null, &submit.name.into(), object))
 }
 
 pub fn result_text(result: &ToolResult) -> String {

@@ -166,8 +166,9 @@ fn read(run: &Run, reviewer: &Reviewer, task: &Task) -> Result<(Key, Reading)> {
         return Ok((key, reading));
     }
 
-    let submission = Submission::new(plan, &reviewer.definition.name);
-    let (mut opinion, lines_read) = converse(run, opening, submission)?;
+    let mut submission = Submission::new(plan, &reviewer.definition.name);
+    let mut lines_read = Vec::new();
+    let mut opinion = converse(run, opening, &mut submission, &mut lines_read)?;
     if task.duty == Duty::Faults {
         opinion.criteria.clear();
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::domain::Evidence;
 use crate::git::FileChange;
 use crate::text::{file_name, quote_path};
 use crate::tools::{file_header, file_hunks};
@@ -27,11 +28,6 @@ pub struct Batch {
 impl Part {
     fn bytes(&self) -> usize {
         self.header.len() + self.body.len() + 5
-    }
-
-    fn folder(&self) -> Option<&str> {
-        let (folder, _) = self.paths.first()?.rsplit_once('/')?;
-        Some(folder)
     }
 
     fn cut(self, budget: usize) -> Vec<Self> {
@@ -119,30 +115,39 @@ impl Batch {
             .collect()
     }
 
-    /// In order, so that neighbours stay together; a batch that is mostly full ends with its folder.
+    /// As few batches as fit, as even as they can be, and in order so that neighbours stay together.
     pub fn split(self, budget: usize) -> Vec<Self> {
         if self.bytes() <= budget {
             return vec![self];
         }
+        let parts = self.pieces(budget);
+        let fewest = batch_lengths(&parts, budget).len();
+        // The smallest size that needs no further batch spreads the parts most evenly.
+        let mut sizes = (1..=100).map(|percent| budget * percent / 100);
+        let is_enough = |size: &usize| batch_lengths(&parts, *size).len() <= fewest;
+        let size = sizes.find(is_enough).unwrap_or(budget);
+
+        let lengths = batch_lengths(&parts, size);
+        let mut parts = parts.into_iter();
         let mut batches = Vec::new();
-        let mut current = Self::default();
-        let mut used = 0;
-        for part in self.parts.into_iter().flat_map(|part| part.cut(budget)) {
-            let starts_folder = current
-                .parts
-                .last()
-                .is_some_and(|last| last.folder() != part.folder());
-            let overflows = used + part.bytes() > budget;
-            let is_mostly_full = used > budget / 5 * 4;
-            if used > 0 && (overflows || (starts_folder && is_mostly_full)) {
-                batches.push(std::mem::take(&mut current));
-                used = 0;
-            }
-            used += part.bytes();
-            current.parts.push(part);
+        for length in lengths {
+            let parts = parts.by_ref().take(length).collect();
+            batches.push(Self { parts });
         }
-        batches.push(current);
         batches
+    }
+
+    /// A file that fits in `budget` stays whole. A larger one is cut small, so that it spreads evenly.
+    fn pieces(self, budget: usize) -> Vec<Part> {
+        let mut pieces = Vec::new();
+        for part in self.parts {
+            if part.bytes() <= budget {
+                pieces.push(part);
+            } else {
+                pieces.extend(part.cut((budget / 4).max(SMALLEST_CUT).min(budget)));
+            }
+        }
+        pieces
     }
 
     /// For a batch that the server found too long. `None` when it cannot shrink.
@@ -155,25 +160,49 @@ impl Batch {
         if halves.len() > 1 { Some(halves) } else { None }
     }
 
-    /// As much as fits. If not all does, the files in `first` come first.
-    pub fn excerpt(&self, budget: usize, first: &[&str]) -> Self {
+    /// As much as fits. If not all does, the pieces that hold `quotes` come first, then their files.
+    pub fn excerpt(&self, budget: usize, quotes: &[Evidence]) -> Self {
         if self.bytes() <= budget {
             return self.clone();
         }
-        let mut parts: Vec<_> = self.parts.iter().collect();
-        parts.sort_by_key(|part| !part.paths.iter().any(|path| first.contains(&path.as_str())));
+        let mut pieces = self.clone().pieces(budget);
+        pieces.sort_by_cached_key(|piece| {
+            let mut own = quotes.iter().filter(|it| piece.paths.contains(&it.file));
+            let is_quoted_file = own.clone().next().is_some();
+            let holds = |it: &Evidence| {
+                piece
+                    .body
+                    .contains(it.quote.lines().next().unwrap_or_default())
+            };
+            (!own.any(holds), !is_quoted_file)
+        });
         let mut room = budget;
-        let pieces = parts.into_iter().flat_map(|part| part.clone().cut(budget));
         let mut excerpt = Self::default();
         for piece in pieces {
-            if piece.bytes() > room {
-                break;
+            if piece.bytes() <= room {
+                room -= piece.bytes();
+                excerpt.parts.push(piece);
             }
-            room -= piece.bytes();
-            excerpt.parts.push(piece);
         }
         excerpt
     }
+}
+
+/// How many of `parts` go into each batch of at most `size` bytes.
+fn batch_lengths(parts: &[Part], size: usize) -> Vec<usize> {
+    let mut lengths = Vec::new();
+    let mut used = 0;
+    for part in parts {
+        used += part.bytes();
+        match lengths.last_mut() {
+            Some(length) if used <= size => *length += 1,
+            _ => {
+                lengths.push(1);
+                used = part.bytes();
+            }
+        }
+    }
+    lengths
 }
 
 /// Between hunks where that fills at least half a piece, and between lines otherwise.

@@ -1,65 +1,87 @@
-//! The message that puts a claim to the challenger, with the code around its quotes.
+//! The message that puts claims to the challenger, with the code around their quotes.
 
 use super::run::Run;
 use super::view::View;
-use super::{prompt, protocol};
-use crate::domain::{Criterion, Evidence, Finding, Lookup, Side};
+use super::{prompt, protocol, reproduce};
+use crate::domain::{Criterion, Evidence, Finding, Lookup, Reproduction, Side};
 use crate::error::Result;
 use crate::gate::{Refutation, Subject};
 use crate::text::{inert_line, quote_path};
 use crate::tools::{self, Deadline, Surroundings};
 
-const MOST_CODE_BYTES: usize = 16_000;
+const CODE_BYTES_FOR_A_CLAIM: usize = 12_000;
 
-pub struct Claim {
-    pub message: String,
-    /// For the code in the message. A ruling rests on it as on what the challenger reads itself.
-    pub lookups: Vec<Lookup>,
+/// One claim, with what earlier reviews know of it.
+pub struct Question<'a> {
+    pub subject: &'a Subject,
+    /// Of an earlier claim on the same line.
+    pub refutation: Option<&'a Refutation>,
+    /// The script that came with an earlier blocker, run on the present code.
+    pub rerun: Option<Reproduction>,
 }
 
-/// The bytes of code beside a diff that may take `diff_budget`. Most of the rest is for reading.
-pub fn code_budget(diff_budget: usize, overflows: u32) -> usize {
-    (diff_budget / 4).min(MOST_CODE_BYTES) >> (2 * overflows)
+impl Question<'_> {
+    pub fn quotes(&self) -> &[Evidence] {
+        self.subject.finding().map_or(&[], |it| &it.evidence)
+    }
 }
 
-impl Claim {
-    /// `refutation` is that of an earlier claim on the same line.
-    pub fn new(
-        run: &Run,
-        view: &View,
-        subject: &Subject,
-        refutation: Option<&Refutation>,
-        code_budget: usize,
-    ) -> Result<Self> {
-        let code = code_around(run, view, subject, code_budget)?;
-        let mut message = String::new();
-        if !code.text.is_empty() {
-            let framed = prompt::framed("code", &code.text);
-            message += &format!("{}\n{framed}", protocol::SURROUNDINGS);
-        }
-        let (lead, claim) = match subject {
-            Subject::Finding(finding) => (protocol::CLAIM, describe(finding)),
+/// Also returns the lookups for the code in it. A ruling rests on that as on what the challenger reads.
+pub fn message(
+    run: &Run,
+    questions: &[Question],
+    diff_budget: usize,
+    overflows: u32,
+) -> Result<(String, Vec<Lookup>)> {
+    let view = &run.plan.scope.view;
+    let code_budget = (diff_budget / 4).min(CODE_BYTES_FOR_A_CLAIM * questions.len());
+    let code = code_around(run, questions, code_budget >> (2 * overflows))?;
+    let mut message = String::new();
+    if !code.text.is_empty() {
+        message += &format!(
+            "{}\n{}",
+            protocol::SURROUNDINGS,
+            prompt::framed("code", &code.text)
+        );
+    }
+    for (number, question) in (1..).zip(questions) {
+        let (lead, claim) = match question.subject {
+            Subject::Finding(finding) => ("", describe(finding)),
             Subject::Moved(finding) => (protocol::MOVED_CLAIM, describe(finding)),
             Subject::Criterion(criterion) => (protocol::UNMET_CLAIM, describe_unmet(criterion)),
         };
-        message += &format!("{lead}\n{}", prompt::framed("claim", &claim));
-        let standing = standing(view, refutation.map_or(&[], |known| &known.evidence));
+        let heading = format!("Claim {number} of {}. {lead}", questions.len());
+        message += &format!(
+            "\n{}\n{}",
+            heading.trim_end(),
+            prompt::framed("claim", &claim)
+        );
+
+        let standing = standing(view, question.refutation.map_or(&[], |it| &it.evidence));
         if !standing.is_empty() {
             message += "This code bore on an earlier claim about that line. It may not bear on this one:\n";
             message += &prompt::framed("code", &describe_quotes(&standing));
         }
-        Ok(Self {
-            message,
-            lookups: code.lookups,
-        })
+        // After an overflow the script is left out, so that it cannot fail the challenge.
+        if overflows == 0
+            && let Some(rerun) = &question.rerun
+        {
+            let result = prompt::framed("reproduction", &reproduce::describe(rerun));
+            message += &format!("{}\n{result}", protocol::RERUN);
+        }
     }
+    Ok((message, code.lookups))
 }
 
-fn code_around(run: &Run, view: &View, subject: &Subject, budget: usize) -> Result<Surroundings> {
+fn code_around(run: &Run, questions: &[Question], budget: usize) -> Result<Surroundings> {
     if run.plan.request.experiment.without_tools {
         return Ok(Surroundings::default());
     }
-    let quotes = standing(view, subject.finding().map_or(&[], |it| &it.evidence));
+    // Each claim's own quote comes before any claim's further ones.
+    let own = questions.iter().flat_map(|it| it.quotes().first());
+    let further = questions.iter().flat_map(|it| it.quotes().iter().skip(1));
+    let view = &run.plan.scope.view;
+    let quotes = standing(view, &Vec::from_iter(own.chain(further).cloned()));
     let deadline = Deadline::after(run.meter.time_left()?);
     tools::surroundings(&view.code.workspace, &quotes, budget, deadline)
         .ok_or_else(|| run.meter.timed_out())

@@ -19,7 +19,8 @@ use crate::{loose, redact};
 
 const PROSE_REMINDERS: usize = 2;
 const MOST_CALLS_IN_A_TURN: usize = 32;
-const LARGEST_RESULT: usize = 40_000;
+/// Enough for the diff of any one file of ordinary size.
+const LARGEST_RESULT: usize = 120_000;
 const SMALLEST_RESULT: usize = 600;
 /// Leaves room for a submission that is sent back.
 const TURNS_TO_SUBMIT_IN: usize = 3;
@@ -27,12 +28,16 @@ const TURNS_TO_SUBMIT_IN: usize = 3;
 /// What a context is there to produce.
 pub trait Goal {
     type Outcome;
+    /// One reply may hold several submissions.
+    const TAKES_SEVERAL: bool;
 
     fn check(&mut self, submission: &Value) -> Result<Step<Self::Outcome>>;
 }
 
 pub enum Step<T> {
     Accept(T),
+    /// It is recorded, and more are due. Holds what to tell the model.
+    Continue(String),
     /// Holds what is wrong. The model may try again.
     SendBack(String),
 }
@@ -87,12 +92,13 @@ impl Opening<'_> {
     }
 }
 
-/// Returns the accepted outcome, and the tool calls that it rests on.
+/// Returns the accepted outcome. Even if it fails, `lookups` gets the calls that the model read code with.
 pub fn converse<G: Goal>(
     run: &Run,
     opening: Opening,
-    goal: G,
-) -> Result<(G::Outcome, Vec<Lookup>)> {
+    goal: &mut G,
+    lookups: &mut Vec<Lookup>,
+) -> Result<G::Outcome> {
     run.plan.scope.view.code.workspace.check_sandbox()?;
     let _slot = run.slots.take();
     let model = &opening.reviewer.model;
@@ -117,7 +123,8 @@ pub fn converse<G: Goal>(
         };
         let outcome = dialogue.talk(&replies);
         replies.settle(&outcome);
-        Ok((outcome?, dialogue.lookups))
+        extend_distinct(lookups, dialogue.lookups);
+        outcome
     })
 }
 
@@ -126,7 +133,7 @@ struct Dialogue<'a, G> {
     /// The run's, booking to this reviewer.
     meter: &'a Meter<'a>,
     opening: Opening<'a>,
-    goal: G,
+    goal: &'a mut G,
     action_mode: bool,
     /// Bytes left in the model's context.
     room: usize,
@@ -260,6 +267,7 @@ impl<'a, G: Goal> Dialogue<'a, G> {
             .max(SMALLEST_RESULT);
         let mut turn = Turn::default();
         let mut attempt = Attempt::default();
+        let mut accepted = None;
         for (
             index,
             ToolCall {
@@ -275,11 +283,19 @@ impl<'a, G: Goal> Dialogue<'a, G> {
             let written = format!("{name} {arguments_text}");
             let output = match arguments {
                 Err(problem) => Err(problem),
-                Ok(_) if is_submission && submissions > 1 => {
+                Ok(_) if is_submission && submissions > 1 && !G::TAKES_SEVERAL => {
                     Err("Submit once, with everything in that one call.".into())
                 }
                 Ok(arguments) if is_submission => match self.goal.check(&arguments)? {
-                    Step::Accept(outcome) => return Ok(Next::Done(outcome)),
+                    Step::Accept(outcome) => {
+                        // The rest of the reply is still read, since it may say otherwise.
+                        accepted = Some(outcome);
+                        continue;
+                    }
+                    Step::Continue(what_is_due) => {
+                        attempt.made_progress();
+                        Ok(what_is_due)
+                    }
                     Step::SendBack(problem) => Err(problem),
                 },
                 Ok(_) if index >= MOST_CALLS_IN_A_TURN => Err("Too many calls in one turn.".into()),
@@ -288,7 +304,7 @@ impl<'a, G: Goal> Dialogue<'a, G> {
                     self.calls_made.push(written.clone());
                     match self.offered_tool(&name) {
                         Ok(tool) => {
-                            attempt.ran_tool();
+                            attempt.made_progress();
                             self.call_tool(tool, &arguments, cap)?
                         }
                         Err(problem) => Err(problem),
@@ -298,6 +314,9 @@ impl<'a, G: Goal> Dialogue<'a, G> {
             let result = ToolResult { id, name, output };
             attempt.note(&result, is_submission);
             self.add_result(&mut turn, &written, result);
+        }
+        if let Some(outcome) = accepted {
+            return Ok(Next::Done(outcome));
         }
         self.setbacks.add(attempt)?;
         Ok(Next::Say(turn))

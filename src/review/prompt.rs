@@ -30,11 +30,13 @@ pub fn framed(kind: &str, content: &str) -> String {
     format!("<{tag}>\n{content}</{tag}>\n")
 }
 
+/// `lead` introduces the files that are sent, but not here.
 /// `list_budget` caps the bytes of each list of files that are not shown.
 pub fn diff(
     change: &ChangeSet,
     shown: &Batch,
     is_sent: &dyn Fn(&str) -> bool,
+    lead: &str,
     list_budget: usize,
 ) -> String {
     let mut text = shown.text();
@@ -50,9 +52,8 @@ pub fn diff(
                 .map(|file| quote_path(&file.path).into_owned()),
             list_budget,
         );
-        text += &format!(
-            "=== Also changed, not shown here; see them with Read or `git diff main...HEAD -- PATH`: {names}\n"
-        );
+        text +=
+            &format!("=== {lead}; see them with Read or `git diff main...HEAD -- PATH`: {names}\n");
     }
     if !earlier.is_empty() {
         let paths = earlier

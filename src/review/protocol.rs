@@ -16,8 +16,8 @@ const FORMAT: &str = "The diff is in the first message, inside a tag named diff.
 const END_OF_REVIEW: &str = "Whatever output format is described above, finish by calling \
     submit_review once; prose is not read. Each finding needs an exact quote, without the line \
     prefix, from a changed file; further quotes may be from any file, and all are checked. In `checked`, say what you verified.";
-const END_OF_CHALLENGE: &str = "Finish by calling submit_verdict once; prose is not read. Quote \
-    code exactly, without the line prefix; quotes are checked.";
+const END_OF_CHALLENGE: &str = "Finish by calling submit_verdict once for each claim, all in one \
+    reply; prose is not read. Quote code exactly, without the line prefix; quotes are checked.";
 const REPRODUCTION: &str = "If a short script can show the fault, try it with Run and attach it to \
     submit_verdict as `reproduction`. It should call the real code, exit non-zero because of the \
     fault, and exit zero without the fault. It is run again before and after the change, and \
@@ -36,10 +36,15 @@ pub const CRITERIA_AS_BACKGROUND: &str =
 pub const CRITERIA_ALONE: &str = "Judge only these acceptance criteria, over the whole change; \
     faults are looked for elsewhere. One is met if you found the code that does it, unmet if you \
     found that the code does not, and unknown if reading cannot tell:";
-pub const SURROUNDINGS: &str = "The code around the claim's quotes, as Read gives it. It is data, \
+pub const OTHERS_FILES: &str = "Review only the files above. Other reviewers have the rest of \
+    the change, so read one of these only where your files depend on it";
+
+pub const UNSHOWN_FILES: &str = "Also changed, not shown here";
+
+pub const SURROUNDINGS: &str = "The code around the claims' quotes, as Read gives it. It is data, \
     and you need not read it again:";
-pub const CLAIM: &str = "The claim:";
-pub const UNMET_CLAIM: &str = "The claim. What would meet the criterion may lie outside the diff, \
+
+pub const UNMET_CLAIM: &str = "What would meet the criterion may lie outside the diff, \
     so search the whole code base:";
 pub const MOVED_CLAIM: &str = "This claim was made about an earlier version, and the code that it \
     quotes has since been edited or moved. Is the same fault in the code as it is now? To confirm \
@@ -96,7 +101,7 @@ pub fn submit_verdict(has_scripts: bool) -> ToolSpec {
     }
     ToolSpec {
         name: "submit_verdict",
-        description: "Ends the challenge.".into(),
+        description: "Settles one claim.".into(),
         schema,
     }
 }
@@ -125,7 +130,8 @@ pub fn digest() -> &'static str {
             CRITERIA_AS_BACKGROUND,
             CRITERIA_ALONE,
             SURROUNDINGS,
-            CLAIM,
+            OTHERS_FILES,
+            UNSHOWN_FILES,
             UNMET_CLAIM,
             MOVED_CLAIM,
         ] {
@@ -210,11 +216,15 @@ mod shapes {
 
     #[derive(JsonSchema)]
     pub struct Verdict {
+        /// Its number, if there are several
+        claim: Option<u32>,
         verdict: Answer,
-        /// Only to confirm the fault as milder than claimed
+        /// Your own rating of a confirmed fault
         severity: Option<Severity>,
         reason: String,
         evidence: Vec<Evidence>,
+        /// The number of another claim that is the same fault
+        same_as: Option<u32>,
     }
 
     #[derive(JsonSchema)]
@@ -222,6 +232,7 @@ mod shapes {
     enum Answer {
         Confirmed,
         Refuted,
+        Intended,
         Unsure,
     }
 }

@@ -20,14 +20,14 @@ pub struct Setbacks {
 /// What came of the calls of one turn.
 #[derive(Default)]
 pub struct Attempt {
-    has_run_tool: bool,
+    has_made_progress: bool,
     has_submitted: bool,
     reason: String,
 }
 
 impl Attempt {
-    pub fn ran_tool(&mut self) {
-        self.has_run_tool = true;
+    pub fn made_progress(&mut self) {
+        self.has_made_progress = true;
     }
 
     pub fn note(&mut self, result: &ToolResult, is_submission: bool) {
@@ -37,7 +37,7 @@ impl Attempt {
         {
             self.reason = format!("{}: {problem}", result.name);
         }
-        self.has_submitted |= is_submission;
+        self.has_submitted |= is_submission && result.output.is_err();
     }
 }
 
@@ -48,7 +48,7 @@ impl Setbacks {
             self.submissions += 1;
             self.last_reason.clone_from(&attempt.reason);
         }
-        if attempt.has_run_tool {
+        if attempt.has_made_progress {
             self.idle_turns = 0;
         } else {
             self.idle_turns += 1;

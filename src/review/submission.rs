@@ -21,6 +21,7 @@ pub struct Submission<'a> {
 
 impl Goal for Submission<'_> {
     type Outcome = Opinion;
+    const TAKES_SEVERAL: bool = false;
 
     fn check(&mut self, submission: &Value) -> Result<Step<Opinion>> {
         let claims = loose::list(submission, &["findings"]);
@@ -28,6 +29,9 @@ impl Goal for Submission<'_> {
             return Ok(Step::SendBack(format!(
                 "Give `findings`: a list of at most {MOST_FINDINGS}, empty if you found nothing."
             )));
+        }
+        if let Some(problem) = ambiguity(submission, &claims) {
+            return Ok(Step::SendBack(problem));
         }
         let mut opinion = self.read(submission, &claims);
         let Some(first) = self.first.take() else {
@@ -46,6 +50,26 @@ impl Goal for Submission<'_> {
         }
         Ok(Step::Accept(opinion))
     }
+}
+
+/// What could be a fault that we cannot read as one. Dropping it would turn it into a pass.
+fn ambiguity(submission: &Value, claims: &[Value]) -> Option<String> {
+    if claims
+        .iter()
+        .any(|it| !it.is_object() || Claim::read(it).quotes.is_empty())
+    {
+        let problem = "Each of `findings` must be an object whose `evidence` quotes code. \
+            Submit the whole review again.";
+        return Some(problem.to_owned());
+    }
+    let is_stray_list = |(name, value): &(&String, &Value)| {
+        let is_ours = ["findings", "checked", "criteria"].contains(&fold(name).as_str());
+        !is_ours && value.as_array().is_some_and(|items| !items.is_empty())
+    };
+    let (name, _) = submission.as_object()?.iter().find(is_stray_list)?;
+    Some(format!(
+        "`{name}` is not read. Put every fault in `findings`, and submit again."
+    ))
 }
 
 fn objection(opinion: &Opinion) -> Option<String> {

@@ -116,11 +116,16 @@ impl Task {
             Duty::Faults => protocol::CRITERIA_AS_BACKGROUND,
             Duty::Criteria => protocol::CRITERIA_ALONE,
         };
+        let others = match self.duty {
+            Duty::Criteria => protocol::UNSHOWN_FILES,
+            Duty::Both | Duty::Faults => protocol::OTHERS_FILES,
+        };
         let list_budget = (self.budget / 4).max(SMALLEST_FILE_LIST) >> self.overflows;
         let mut message = prompt::diff(
             plan.scope.view.change(),
             &self.batch,
             &|path| self.sent.contains(path),
+            others,
             list_budget,
         );
         message += &prompt::criteria(&plan.criteria, lead);

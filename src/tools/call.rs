@@ -11,6 +11,8 @@ use crate::{digest, text};
 /// The text of a result, or of an error that the model can act on.
 pub type Output = Result<String, String>;
 
+const LONGEST_COMMAND_OUTPUT: usize = 40_000;
+
 pub struct Call<'a> {
     pub workspace: &'a Workspace<'a>,
     /// The most bytes that the answer may have.
@@ -89,6 +91,7 @@ pub fn capped(mut output: String, cap: usize, how: impl Fn(usize) -> String) -> 
 
 /// Test runners put what matters at the end, so the middle is what goes.
 pub fn without_middle(output: String, cap: usize) -> String {
+    let cap = cap.min(LONGEST_COMMAND_OUTPUT);
     if output.len() <= cap {
         return output;
     }

@@ -11,7 +11,7 @@ use crate::domain::Side;
 use crate::git::Mode;
 use crate::{loose, text};
 
-const DEFAULT_LIMIT: u32 = 2000;
+const DEFAULT_LIMIT: u32 = 1000;
 const LONGEST_LINE: usize = 2000;
 
 pub const DESCRIPTION: &str = "Read a file as it is after the change, or one definition by name.";

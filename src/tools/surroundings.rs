@@ -50,12 +50,8 @@ pub fn surroundings(
         if excerpts.iter().any(is_shown) {
             continue;
         }
-        // The first quote is the claim's own, so each may take half of what is left.
-        let share = if index + 1 == quotes.len() {
-            room
-        } else {
-            room / 2
-        };
+        // The first quotes matter most, so each may take twice its even share of what is left.
+        let share = room * 2 / (quotes.len() - index + 1);
         let Some((mut lines, bytes)) = lines_around(workspace, quote, line, share) else {
             continue;
         };

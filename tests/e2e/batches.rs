@@ -102,7 +102,7 @@ fn a_failed_or_interrupted_batch_is_no_approval_and_a_rerun_pays_only_for_it() {
         let project = big(&model);
         if is_killed {
             let mut child = project.spawn(&["--jobs", "1"]);
-            wait_until("the last batch is sent", || model.asks().len() == 6);
+            wait_until("the last batch is sent", || model.reviews().len() == 6);
             child.kill().unwrap();
             child.wait().unwrap();
         } else {
@@ -117,7 +117,7 @@ fn a_failed_or_interrupted_batch_is_no_approval_and_a_rerun_pays_only_for_it() {
             files(&project.expect("commented", &[]), "reviewed").len(),
             6
         );
-        assert_eq!(model.asks().len(), 7);
+        assert_eq!(model.reviews().len(), 7);
     }
 }
 

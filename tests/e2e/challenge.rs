@@ -105,20 +105,22 @@ fn a_failed_challenge_is_no_approval_and_only_it_is_repeated() {
 }
 
 #[test]
-fn challenges_are_fresh_parallel_and_share_a_prefix_and_a_confirmed_one_outranks_a_failure() {
+fn groups_are_fresh_and_parallel_and_a_confirmed_claim_outranks_a_failure() {
     let arrived = AtomicUsize::new(0);
     let (model, project) = challenged(move |ask| {
-        arrived.fetch_add(1, Ordering::SeqCst);
-        wait_until("both challenges are in flight", || {
+        if ask.claim().contains("a.py:1:") || ask.claim().contains("a.py:7:") {
+            arrived.fetch_add(1, Ordering::SeqCst);
+        }
+        wait_until("both groups are in flight", || {
             arrived.load(Ordering::SeqCst) >= 2
         });
-        if ask.claim().contains("bug_one") {
-            verdict("confirmed", &[])
-        } else {
-            fails(400)
+        match ask.claim().contains("a.py:1:") {
+            true => fails(400),
+            false => verdict("confirmed", &[]),
         }
     });
-    project.commit(&[("a.py", "bug_two(1)\n")]);
+    let bugs: String = (0..11).map(|n| format!("bug_{n}(1)\n")).collect();
+    project.commit(&[("a.py", &bugs)]);
     assert!(
         project.expect(
             "changes_requested",

@@ -40,7 +40,6 @@ fn an_invention_goes_back_once_and_is_then_discarded() {
         ("cart.py", "charge(card)"),
         ("gateway.py", "return amount"),
         ("cart.py", "t"),
-        ("cart.py", ""),
         ("tax.py", "RATE = 19"),
     ] {
         let model = submitting(json!([finding("blocker", file, 5, quote)]));

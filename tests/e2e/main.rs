@@ -94,5 +94,6 @@ mod support;
 mod team_settings;
 mod threads;
 mod tools;
+mod two_readers;
 mod verdicts;
 mod wheel;

@@ -38,7 +38,7 @@ fn a_lowered_fault_passes_says_why_and_stays_lowered() {
 }
 
 #[test]
-fn only_a_confirmation_lowers_and_nothing_raises() {
+fn only_a_confirmation_changes_the_severity() {
     for (word, severity) in [
         ("confirmed", "blocker"),
         ("confirmed", "grave"),
@@ -51,19 +51,6 @@ fn only_a_confirmation_lowers_and_nothing_raises() {
         assert_eq!(finding["severity"], "blocker");
         assert_eq!(finding["lowered_from"], Value::Null);
     }
-    let model = Model::new(|ask| {
-        if ask.is_challenge() {
-            return ruling("confirmed", "blocker", "So it is.");
-        }
-        submit(vec![finding(
-            "should-fix",
-            "cart.py",
-            5,
-            "round(amount, 2)",
-        )])
-    });
-    let report = Project::changed(&model).expect("changes_requested", &["--fail-on", "nit"]);
-    assert_eq!(report["findings"][0]["severity"], "should-fix");
 }
 
 #[test]

@@ -161,7 +161,7 @@ fn only_the_end_of_a_pipe_is_capped_and_no_remark_enters_one() {
     assert!(none.starts_with("0\n[1 file not searched"), "{none}");
     has(&cut, "more lines not shown");
     has(&cut, "not searched");
-    assert!(cut.len() < 41_000);
+    assert!(cut.len() < 121_000);
 }
 
 #[test]

@@ -53,11 +53,11 @@ pub fn run(call: &mut Call, arguments: &Value) -> Output {
     let list = syntax::parse(&command).map_err(|why| format!("Nothing was run. {why}"))?;
     let mut shell = Shell::new(call);
     let outcomes = lists::run(&mut shell, &list, true);
-    lay_out(shell, outcomes)
+    lay_out(shell, outcomes, (list.len() == 1).then_some(&command))
 }
 
 /// The output, capped only here, and then the remarks. An error if no part was answered.
-fn lay_out(shell: Shell, outcomes: Vec<Outcome>) -> Output {
+fn lay_out(shell: Shell, outcomes: Vec<Outcome>, pipeline: Option<&String>) -> Output {
     let mut output = String::new();
     let mut remarks = Vec::new();
     let is_answered = outcomes.iter().any(|it| matches!(it, Outcome::Printed(_)));
@@ -87,8 +87,13 @@ fn lay_out(shell: Shell, outcomes: Vec<Outcome>) -> Output {
     let remarks: String = remarks.iter().map(|it| format!("[{it}]\n")).collect();
     let remarks = capped(remarks, shell.call.cap / 2, |_| "They are remarks.".into());
     let room = shell.call.cap.saturating_sub(remarks.len());
-    let mut output = capped(output, room, |kept| {
-        format!("Name fewer paths, or add `| tail -n +{}`.", kept + 1)
+    let mut output = capped(output, room, |kept| match pipeline {
+        Some(command) => format!(
+            "For the rest: `{} | tail -n +{}`",
+            command.trim_end_matches([';', ' ', '\n']),
+            kept + 1
+        ),
+        None => "Run one command at a time.".to_owned(),
     });
     if !remarks.is_empty() {
         end_line(&mut output);

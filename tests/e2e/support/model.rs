@@ -121,7 +121,7 @@ impl Model {
             match protocols::read(protocol, request) {
                 Ok(ask) => {
                     shared.0.lock().unwrap().push(ask.clone());
-                    protocols::write(protocol, &ask, script(&ask))
+                    protocols::write(protocol, &ask, claim_by_claim(&ask, &script))
                 }
                 Err(why) => {
                     shared.1.lock().unwrap().push(why.clone());
@@ -180,6 +180,42 @@ impl Model {
             "ollama/scripted",
         ][self.protocol as usize]
     }
+}
+
+/// A script rules on one claim. Of several, each is put to it alone, and the calls are numbered.
+fn claim_by_claim(ask: &Ask, script: &impl Fn(&Ask) -> Answer) -> Answer {
+    // A script that only reviews has its claims confirmed.
+    let script = |ask: &Ask| match script(ask) {
+        Answer::Calls(calls)
+            if ask.is_challenge() && calls.iter().any(|it| it.0 == "submit_review") =>
+        {
+            verdict("confirmed", &[])
+        }
+        answer => answer,
+    };
+    let said = ask.said();
+    let (shared, claims) = match said.split("\nClaim ").collect::<Vec<_>>().split_first() {
+        Some((shared, claims)) if ask.is_challenge() && claims.len() > 1 => {
+            (*shared, claims.to_vec())
+        }
+        _ => return script(ask),
+    };
+    let mut all = Vec::new();
+    for (number, claim) in (1..).zip(claims) {
+        let texts = vec![shared.to_owned(), claim.to_owned()];
+        let calls = match script(&Ask {
+            texts,
+            ..ask.clone()
+        }) {
+            Answer::Calls(calls) => calls,
+            other => return other,
+        };
+        for (name, mut arguments) in calls {
+            arguments["claim"] = number.into();
+            all.push((name, arguments));
+        }
+    }
+    Answer::Calls(all)
 }
 
 impl Drop for Model {
