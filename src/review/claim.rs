@@ -9,7 +9,7 @@ use crate::gate::{Refutation, Subject};
 use crate::text::{inert_line, quote_path};
 use crate::tools::{self, Deadline, Surroundings};
 
-const CODE_BYTES_FOR_A_CLAIM: usize = 12_000;
+const CODE_BYTES_FOR_A_CLAIM: usize = 8000;
 
 /// One claim, with what earlier reviews know of it.
 pub struct Question<'a> {
