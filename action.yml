@@ -41,8 +41,9 @@ runs:
         NUMBER: ${{ github.event.issue.number }}
       run: '"$GITHUB_ACTION_PATH/ci/rerun.sh"'
 
+    # Each pull request has passed before it enters a merge queue, so nothing is done there.
     - id: release
-      if: github.event_name != 'issue_comment'
+      if: github.event_name != 'issue_comment' && github.event_name != 'merge_group'
       shell: bash
       env:
         RELEASES: ${{ inputs.releases }}
@@ -85,7 +86,7 @@ runs:
         path: ${{ runner.temp }}/diff-review
         key: ${{ steps.restore.outputs.cache-primary-key }}
 
-    - if: github.event_name != 'issue_comment' && inputs.install-only != 'true'
+    - if: github.event_name != 'issue_comment' && github.event_name != 'merge_group' && inputs.install-only != 'true'
       shell: bash
       env:
         GITHUB_TOKEN: ${{ inputs.github-token }}

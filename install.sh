@@ -77,7 +77,8 @@ as_root() {
 }
 
 get_compilers() {
-  if ! have cc; then
+  # On Windows cargo finds Visual Studio's compiler by itself.
+  if ! have cc && [ "${OS:-}" != Windows_NT ]; then
     have apt-get || fail "a C compiler is missing; install one (macOS: xcode-select --install) and run this again"
     say "installing a C compiler"
     as_root apt-get update -qq
@@ -89,6 +90,14 @@ get_compilers() {
     say "installing Rust with rustup"
     installer=$(curl --proto '=https' --tlsv1.2 -sSf https://sh.rustup.rs) || fail "cannot download rustup; install Rust 1.95 or later"
     sh -c "$installer" rustup -y --profile minimal
+  fi
+  needed=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' "$source_dir/Cargo.toml")
+  found=$(cd "$source_dir" && cargo --version | sed -n 's/^cargo 1\.\([0-9]*\).*/\1/p')
+  if [ -n "$found" ] && [ "$found" -lt "${needed#1.}" ]; then
+    have rustup || fail "building needs Rust $needed or later, and this is 1.$found; get it from https://rustup.rs"
+    say "installing Rust $needed with rustup"
+    rustup toolchain install --profile minimal "$needed"
+    export RUSTUP_TOOLCHAIN="$needed"
   fi
 }
 

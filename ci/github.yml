@@ -2,9 +2,10 @@ name: review
 on:
   pull_request: {types: [opened, reopened, synchronize, edited]}
   issue_comment: {types: [created]}
+  merge_group: # Passes at once, since each pull request has passed before it is queued.
   push: {branches: [main, master]} # Only fills the cache, which pull requests cannot do for each other.
 permissions:
-  contents: write # Only to resolve threads. With `read`, a fixed finding's thread is just marked as fixed.
+  contents: read # With `write`, the thread of a fixed finding is also resolved.
   pull-requests: write
   actions: write
 jobs:

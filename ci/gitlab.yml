@@ -6,6 +6,9 @@ diff-review:
   # A pipeline of its own would take their place under "Pipelines must succeed".
   stage: .post
   needs: []
+  # A project's `before_script`, services and cache are for its own jobs.
+  inherit:
+    default: [tags, retry, timeout, interruptible]
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
     - if: $CI_COMMIT_BRANCH && $CI_OPEN_MERGE_REQUESTS
@@ -17,7 +20,9 @@ diff-review:
   script:
     # Outside the checkout, whose toolchain and cargo settings belong to the change under review.
     - clone=$(mktemp -d)
-    - git clone --quiet "$DIFF_REVIEW_SOURCE" "$clone"
+    # The job's token opens a private mirror, and is offered only to this GitLab.
+    - login='!f() { echo username=gitlab-ci-token; echo "password=$CI_JOB_TOKEN"; }; f'
+    - git -c "credential.$CI_SERVER_URL.helper=$login" clone --quiet "$DIFF_REVIEW_SOURCE" "$clone"
     - git -C "$clone" checkout --quiet "${DIFF_REVIEW_REF:-HEAD}" --
     - sh "$clone/install.sh" --no-hook
     - diff-review post --output gitlab=code-quality.json

@@ -12,6 +12,20 @@ pub fn home_dir() -> Option<PathBuf> {
     std::env::home_dir().filter(|home| home.is_absolute())
 }
 
+/// On the PATH, or where its installer puts it, which the PATH of a git client with a window lacks.
+pub fn find_program(name: &str) -> Option<PathBuf> {
+    let home = home_dir().unwrap_or_default();
+    let usual = [
+        home.join(".local/bin"),
+        home.join(".claude/local"),
+        "/opt/homebrew/bin".into(),
+    ];
+    let mut candidates = usual.into_iter().filter(|folder| folder.is_absolute());
+    which::which(name)
+        .ok()
+        .or_else(|| candidates.find_map(|it| which::which(it.join(name)).ok()))
+}
+
 fn our_folder(variable: &str, under_home: &str) -> Option<PathBuf> {
     let named = env_text(variable)
         .map(PathBuf::from)

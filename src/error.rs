@@ -19,6 +19,8 @@ pub enum Kind {
     Final,
     /// A fault of the server or the network that outlasted the retries.
     Passing,
+    /// The model, or its vendor's filter, declined this request.
+    Refused,
     TimedOut,
     /// The user's own cost cap.
     OverBudget,
@@ -29,6 +31,11 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// Whether another model might answer where this one did not.
+    pub fn is_models_own(self) -> bool {
+        self.is_lasting() || matches!(self, Self::Passing | Self::Refused)
+    }
+
     /// Whether every further request to the same model would fail alike.
     pub fn is_lasting(self) -> bool {
         matches!(self, Self::NoAccess | Self::Final)

@@ -162,7 +162,7 @@ pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     Some(date.duration_since(SystemTime::now()).unwrap_or_default())
 }
 
-/// Doubles from half a second to eight. The jitter keeps parallel requests from returning together.
+/// Doubles from half a second to sixteen. The jitter keeps parallel requests from returning together.
 pub fn backoff(attempt: u32) -> Duration {
-    Duration::from_millis(500 << attempt.min(4)).mul_f64(1.0 - fastrand::f64() / 2.0)
+    Duration::from_millis(500 << attempt.min(5)).mul_f64(1.0 - fastrand::f64() / 2.0)
 }

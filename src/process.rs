@@ -13,14 +13,21 @@ use tempfile::TempDir;
 use crate::parallel::lock;
 use crate::{redact, text};
 
+#[cfg(not(windows))]
 pub fn shell(script: &str) -> Command {
-    let (program, flag) = if cfg!(windows) {
-        ("cmd", "/C")
-    } else {
-        ("/bin/sh", "-c")
-    };
-    let mut command = Command::new(program);
-    command.args([flag, script]);
+    let mut command = Command::new("/bin/sh");
+    command.args(["-c", script]);
+    command
+}
+
+/// `cmd` does not read quotes as other programs do. With `/S` it only takes off the outer pair.
+#[cfg(windows)]
+pub fn shell(script: &str) -> Command {
+    use std::os::windows::process::CommandExt;
+    let mut command = Command::new("cmd");
+    command
+        .args(["/D", "/S", "/C"])
+        .raw_arg(format!("\"{script}\""));
     command
 }
 

@@ -67,8 +67,27 @@ fn detach(_: &mut Command) {
     close_fds::set_fds_cloexec_threadsafe(3, &[]);
 }
 
+/// A child inherits git's pipes even when it is given other streams.
 #[cfg(windows)]
+#[expect(
+    unsafe_code,
+    reason = "std has no stable way to keep handles from a child"
+)]
 fn detach(worker: &mut Command) {
-    const DETACHED_PROCESS: u32 = 0x8;
-    std::os::windows::process::CommandExt::creation_flags(worker, DETACHED_PROCESS);
+    use std::io::{stderr, stdin, stdout};
+    use std::os::windows::io::AsRawHandle;
+    use std::os::windows::process::CommandExt;
+    use windows_sys::Win32::Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation};
+    const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+    const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+
+    for handle in [
+        stdin().as_raw_handle(),
+        stdout().as_raw_handle(),
+        stderr().as_raw_handle(),
+    ] {
+        // SAFETY: the call only clears a flag, and fails harmlessly for a handle that is not open.
+        unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0) };
+    }
+    worker.creation_flags(CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW);
 }

@@ -158,6 +158,9 @@ fn check_model(checks: &mut Checks, console: &Console, settings: &Settings) -> R
     if let Some(challenger) = models.challenger().transpose() {
         try_model(checks, "challenger", challenger, &meter);
     }
+    if let Some(fallback) = models.fallback().transpose() {
+        try_model(checks, "fallback", fallback, &meter);
+    }
     Ok(())
 }
 

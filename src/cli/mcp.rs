@@ -1,5 +1,8 @@
 //! `mcp`: the review as tools for a coding agent. There is no field to argue in, and no person's command.
 
+use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use super::console::Console;
@@ -15,6 +18,7 @@ use crate::review::{self, Report};
 
 /// JSON-RPC's error code.
 const INVALID_PARAMS: i32 = -32602;
+const PROGRESS_SECONDS: u64 = 10;
 const REVIEW_FIELDS: [&str; 3] = ["base", "head", "criteria"];
 
 fn tools() -> [ToolSpec; 2] {
@@ -55,13 +59,32 @@ pub fn run(console: &Console, sources: &Sources) -> Result<u8> {
                     id,
                     name,
                     arguments,
+                    progress_token,
                 } => {
-                    scope.spawn(move || send(answer(sources.clone(), &id, &name, &arguments)));
+                    let (sender, answered) = channel();
+                    scope.spawn(move || {
+                        sender.send(answer(sources.clone(), &id, &name, &arguments))
+                    });
+                    scope.spawn(move || send_when_answered(&answered, &progress_token, send));
                 }
             }
         }
     });
     Ok(0)
+}
+
+/// Many clients give up after a minute without news.
+fn send_when_answered(answered: &Receiver<Value>, progress_token: &Value, send: impl Fn(Value)) {
+    for seconds in (0..).step_by(PROGRESS_SECONDS as usize) {
+        if !progress_token.is_null() {
+            send(protocol::progress(progress_token, seconds));
+        }
+        match answered.recv_timeout(Duration::from_secs(PROGRESS_SECONDS)) {
+            Ok(answer) => return send(answer),
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => return,
+        }
+    }
 }
 
 fn answer(sources: Sources, id: &Value, tool: &str, arguments: &Value) -> Value {

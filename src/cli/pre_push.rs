@@ -1,8 +1,9 @@
 //! `hook pre-push`: reviews each pushed commit, never `HEAD` or the working tree.
 
+use crate::config::Origin;
 use std::io::{IsTerminal, Read};
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::console::Console;
 use super::review_flags::ReviewFlags;
@@ -20,6 +21,9 @@ use crate::{ahead, digest, hook, render};
 
 /// A confirmed blocker outranks a failure elsewhere.
 const WORST_CODES_FIRST: [u8; 3] = [3, 1, FAILED];
+
+/// Git holds the connection open during the hook, and hosts drop an idle one soon after this.
+const LIFE_OF_SSH_CONNECTION: Duration = Duration::from_secs(300);
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -129,6 +133,7 @@ fn review_push(
         codes: Vec::new(),
         started: Instant::now(),
         id: digest::random()?,
+        is_over_ssh: remote.is_over_ssh(),
         deferred: Vec::new(),
     };
     // A deletion must not fail for want of a base.
@@ -163,6 +168,7 @@ struct Reviews<'a> {
     /// The timeout covers all the refs.
     started: Instant,
     id: String,
+    is_over_ssh: bool,
     /// What is left to a background review.
     deferred: Vec<SentRange>,
 }
@@ -195,6 +201,10 @@ impl Reviews<'_> {
                 return self.show(&request, &review::after_failure(&request, error));
             }
         };
+        // A file's timeout is meant for every kind of run. A flag or a variable is meant for this one.
+        if self.is_over_ssh && sources.origin("timeout") >= Some(Origin::Repository) {
+            request.settings.timeout = Some(request.timeout().min(LIFE_OF_SSH_CONNECTION));
+        }
         request.started = self.started;
         request.push_id = Some(self.id.clone());
         if let Some(branch) = pushed.remote_branch()

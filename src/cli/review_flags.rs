@@ -87,10 +87,10 @@ pub struct ReviewFlags {
     #[arg(long, help_heading = "What blocks")]
     no_challenge: bool,
 
-    /// Give up after this long [default: 600, or 240 in the hook]
+    /// Give up after this long [default: 1800, or 240 in the hook]
     #[arg(long, value_name = "SECONDS", help_heading = "Running")]
     timeout: Option<String>,
-    /// Send a request once more after this much silence [default: a third of the timeout]
+    /// Drop a request and send it again after this much silence [default: a third of the timeout]
     #[arg(long, value_name = "SECONDS", help_heading = "Running")]
     stall_timeout: Option<String>,
     /// Stop before spending more than this

@@ -63,6 +63,7 @@ declare! {
     // The model, and how to reach it.
     MODEL: Option<String> = personal("model"), optional(text), None;
     CHALLENGE_MODEL: Option<String> = personal("challenge_model"), optional(text), None;
+    FALLBACK_MODEL: Option<String> = personal("fallback_model"), optional(text), None;
     EFFORT: Option<Effort> = personal("effort"), optional(choice), None;
     PROVIDERS: Vec<String> = personal("providers"), names, Vec::new();
     BASE_URL: Option<String> = personal("base_url").for_one_provider(), optional(text), None;
@@ -79,7 +80,7 @@ declare! {
     CA_FILE: Option<PathBuf> = personal("ca_file"), optional(path), None;
     CONTEXT_TOKENS: Option<usize> = personal("context_tokens"), optional(count(2048)), None;
     MAX_OUTPUT_TOKENS: Option<usize> = personal("max_output_tokens"), optional(count(1)), None;
-    MAX_REPLY_BYTES: usize = personal("max_reply_bytes"), bytes, 16 << 20;
+    MAX_REPLY_BYTES: usize = personal("max_reply_bytes"), bytes, 64 << 20;
     RETRIES: usize = personal("retries"), count(0), 4;
     STALL_TIMEOUT: Option<Duration> = personal("stall_timeout"), optional(seconds), None;
     ALLOW_DOWNLOAD: bool = personal("allow_download"), switch, false;

@@ -172,6 +172,7 @@ impl Sources {
             model: self.get(&keys::MODEL)?,
             is_named_for_this_run: is_for_this_run(keys::MODEL.key),
             challenge_model: self.get(&keys::CHALLENGE_MODEL)?,
+            fallback_model: self.get(&keys::FALLBACK_MODEL)?,
             effort: self.get(&keys::EFFORT)?,
             is_effort_for_this_run: is_for_this_run(keys::EFFORT.key),
             base_url: self.get(&keys::BASE_URL)?,

@@ -24,6 +24,8 @@ pub struct Opinion {
     pub checked: Vec<String>,
     /// Only the criteria that the reviewer judged.
     pub criteria: Vec<Criterion>,
+    /// That it was hurried, or that another model gave it.
+    pub notes: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -56,5 +58,6 @@ impl Opinion {
         extend_distinct(&mut self.discarded, other.discarded);
         extend_distinct(&mut self.checked, other.checked);
         merge_criteria(&mut self.criteria, other.criteria);
+        extend_distinct(&mut self.notes, other.notes);
     }
 }

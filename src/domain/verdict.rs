@@ -23,6 +23,9 @@ pub struct FileStatus {
     pub path: String,
     pub is_reviewed: bool,
     pub reason: Option<String>,
+    /// The part of a reviewed file that no model was shown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub left_out: Option<String>,
 }
 
 impl Verdict {

@@ -31,10 +31,12 @@ pub struct Ci {
     pub(super) head: Option<String>,
     pub(super) description: Option<String>,
     pub(super) is_from_fork: bool,
+    is_from_dependabot: bool,
+    pub(super) is_merge_queue: bool,
     /// The branch of a GitLab branch pipeline, which is told nothing of its merge request.
     pub(super) branch: Option<String>,
-    /// Where the base is only a merge base, the branch whose tip has the present rules.
-    target_branch: Option<String>,
+    /// The commit that an event names as the base may be older than this branch's tip.
+    pub(super) target_branch: Option<String>,
 }
 
 /// A new branch's "before" is all zeros.
@@ -122,7 +124,10 @@ impl Ci {
             is_from_fork: at("/pull_request/head/repo/full_name")
                 != at("/pull_request/base/repo/full_name"),
             branch: None,
-            target_branch: None,
+            target_branch: at("/pull_request/base/ref"),
+            is_from_dependabot: at("/pull_request/user/login").as_deref()
+                == Some("dependabot[bot]"),
+            is_merge_queue: event["merge_group"].is_object(),
         })
     }
 
@@ -157,6 +162,7 @@ impl Ci {
                 .is_some_and(|(source, target)| source != target),
             branch: env_text("CI_COMMIT_BRANCH"),
             target_branch: of_request("TARGET_BRANCH_NAME"),
+            ..Self::default()
         }
     }
 
@@ -185,7 +191,7 @@ impl Ci {
     ) -> Result<Request<'a>> {
         let range = self.range(repo, &sources.settings()?)?;
         let mut request = Request::new(repo, crate::gate::Occasion::Ci, range, sources, progress)?;
-        request.is_from_fork = self.is_from_fork;
+        request.no_key_hint = self.no_key_hint();
         let Some(description) = &self.description else {
             return Ok(request);
         };
@@ -212,7 +218,7 @@ impl Ci {
                 .base
                 .clone()
                 .or(base_setting.of_user.clone())
-                .or(self.base.clone()),
+                .or(self.present_base(repo)),
             head: asked.head.clone().or(self.head.clone()),
             ..RangeSpec::default()
         };
@@ -229,18 +235,42 @@ impl Ci {
             range.branch = Some(name);
             range.own = true;
             // A full commit id is shortened for display.
-            if range.base_name.len() >= 40 {
+            if repo.known_commit(&range.base_name).is_some() {
                 range.base_name = range.base_name.chars().take(10).collect();
             }
         }
-        if let Some(target) = &self.target_branch
-            && let Ok(tip) = repo.resolve(&format!("refs/remotes/origin/{target}"))
-            && let Some(rules) = range.rules
-            && repo.is_ancestor(rules, tip)
-        {
-            range.rules = Some(tip);
-        }
+
         Ok(range)
+    }
+
+    /// The base branch's tip, unless the checkout has an older one than the event.
+    fn present_base(&self, repo: &Repo) -> Option<String> {
+        let branch = self
+            .target_branch
+            .as_ref()
+            .map(|it| format!("refs/remotes/origin/{it}"));
+        let [tip, named] = [&branch, &self.base].map(|it| repo.resolve(it.as_ref()?).ok());
+        match (tip, named) {
+            (Some(tip), Some(named)) if repo.is_ancestor(named, tip) => branch,
+            _ => self.base.clone(),
+        }
+    }
+
+    /// Why this job may have no model key, and what to do.
+    fn no_key_hint(&self) -> Option<String> {
+        if self.is_from_dependabot {
+            let hint = "Dependabot's jobs get only Dependabot's secrets. Add the model key there too: \
+            Settings, Secrets and variables, Dependabot.";
+            return Some(hint.to_owned());
+        }
+        let head = self.head.as_deref().unwrap_or("COMMIT");
+        self.is_from_fork.then(|| {
+            format!(
+                "This change comes from a fork, whose jobs get no secrets and so no model key. \
+         A maintainer can review it locally, and then comment \
+         `/diff-review signoff {head} REASON`."
+            )
+        })
     }
 
     fn with_checkout_fix(&self, repo: &Repo, error: Error) -> Error {

@@ -8,7 +8,7 @@ use super::interface::{Account, Comment, Forge, NewThread, Request, Thread};
 use super::pulls::{Pull, allows_writing, read_comment};
 use crate::config::Settings;
 use crate::environment::env_text;
-use crate::error::{Error, Result};
+use crate::error::{Error, Kind, Result};
 use crate::{loose, text};
 
 const LIST_THREADS: &str = "query($owner: String!, $name: String!, $number: Int!, $after: String) {
@@ -57,10 +57,11 @@ impl GitHub {
         };
         let said = loose::as_text(&refusal["message"]);
         let error = Error::new(format!("GitHub answered: {}", text::shorten(&said, 200)));
-        if refusal["type"] == "FORBIDDEN" {
-            return Err(error.hint("Resolving a thread needs `contents: write`."));
-        }
-        Err(error)
+        Err(error.kind(if refusal["type"] == "FORBIDDEN" {
+            Kind::NoAccess
+        } else {
+            Kind::Other
+        }))
     }
 
     /// Only GraphQL knows of threads, and of which are resolved.
@@ -146,7 +147,11 @@ impl Forge for GitHub {
             let first_comment = &listed["comments"]["nodes"][0]["id"];
             let is_meant = threads.iter().any(|thread| *first_comment == thread.key);
             if is_meant && listed["isResolved"] != true {
-                self.graphql(RESOLVE_THREAD, json!({"thread": listed["id"]}))?;
+                match self.graphql(RESOLVE_THREAD, json!({"thread": listed["id"]})) {
+                    // It needs `contents: write`, which the workflow does not ask for.
+                    Err(error) if error.kind == Kind::NoAccess => break,
+                    answer => answer?,
+                };
             }
         }
         Ok(())

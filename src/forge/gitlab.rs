@@ -102,6 +102,7 @@ impl Forge for GitLab {
         let request = self.api.get(&self.request)?.ok()?;
         Ok(Request {
             base: loose::as_text(&request["diff_refs"]["base_sha"]),
+            base_branch: loose::text(&request, &["target_branch"]),
             head: loose::as_text(&request["sha"]),
             description: loose::as_text(&request["description"]),
             author: account(&request["author"]).name,

@@ -19,6 +19,7 @@ pub struct Comment {
 /// A pull or merge request as it is now.
 pub struct Request {
     pub base: String,
+    pub base_branch: Option<String>,
     pub head: String,
     pub description: String,
     pub author: String,

@@ -37,6 +37,15 @@ struct Posting<'a> {
 /// An error means that the comments could not be read, so nothing is known about earlier rounds.
 pub fn post(repo: &Repo, sources: &mut Sources, progress: &dyn Progress) -> Result<Report> {
     let mut ci = Ci::detect()?.unwrap_or_default();
+    if ci.is_merge_queue {
+        progress.report(crate::progress::Event::Note(
+            "each pull request in a merge queue has passed already",
+        ));
+        return Ok(Report {
+            verdict: Verdict::NothingToReview,
+            ..Report::default()
+        });
+    }
     let (None, Some(branch)) = (ci.number, ci.branch.clone()) else {
         return post_on_request(ci, repo, sources, progress);
     };
@@ -88,6 +97,7 @@ fn post_on_request(
     ci.base = Some(request.base)
         .filter(|base| !base.is_empty() && !is_stale)
         .or(ci.base);
+    ci.target_branch = request.base_branch.or(ci.target_branch);
     (ci.description, ci.is_from_fork) = (Some(request.description), request.is_from_fork);
 
     let scratch = crate::files::scratch_folder()?;

@@ -61,6 +61,7 @@ impl Pull {
         let pull = self.api.get(&path)?.ok()?;
         Ok(Request {
             base: loose::as_text(&pull["base"]["sha"]),
+            base_branch: loose::text(&pull["base"], &["ref"]),
             head: loose::as_text(&pull["head"]["sha"]),
             description: loose::as_text(&pull["body"]),
             author: loose::as_text(&pull["user"]["login"]),

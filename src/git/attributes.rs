@@ -1,6 +1,10 @@
-//! The base's `.gitattributes`, as far as they mark files as not for reading.
+//! The base's `.gitattributes`, as far as they say whether and how a file is read.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
+
+use crate::text;
+use encoding_rs::Encoding;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
@@ -11,12 +15,14 @@ use crate::error::Result;
 const LARGEST_FILE: usize = 4 << 20;
 
 /// The attributes file of each folder, if it has one.
+#[derive(Default)]
 pub struct Attributes(HashMap<String, Option<Marks>>);
 
 /// The paths that one attributes file marks.
 struct Marks {
     generated: Gitignore,
     no_diff: Gitignore,
+    encodings: Vec<(&'static Encoding, Gitignore)>,
 }
 
 /// The folders that hold `path`, deepest first, each with its trailing slash.
@@ -35,6 +41,7 @@ impl Attributes {
                 let marks = text.map(|text| Marks {
                     generated: matcher(&text, sets_generated),
                     no_diff: matcher(&text, sets_no_diff),
+                    encodings: encodings(&text),
                 });
                 by_folder.insert(folder.to_owned(), marks);
             }
@@ -52,6 +59,26 @@ impl Attributes {
         }
     }
 
+    /// A file's text, in the encoding that the attributes name. `None` for binary content.
+    pub fn decode<'b>(&self, path: &str, bytes: &'b [u8]) -> Option<Cow<'b, str>> {
+        for folder in folders(path) {
+            let encodings = self
+                .0
+                .get(folder)
+                .into_iter()
+                .flatten()
+                .flat_map(|it| &it.encodings);
+            for (encoding, paths) in encodings {
+                if paths.matched(&path[folder.len()..], false).is_ignore()
+                    && !text::is_binary(bytes)
+                {
+                    return Some(encoding.decode(bytes).0);
+                }
+            }
+        }
+        text::decode(bytes)
+    }
+
     /// The deepest file that mentions `path` decides.
     fn is_marked(&self, path: &str, attribute: fn(&Marks) -> &Gitignore) -> bool {
         for folder in folders(path) {
@@ -65,6 +92,23 @@ impl Attributes {
         }
         false
     }
+}
+
+/// Each encoding that the file names, with its paths. One that would hide ASCII code is left out.
+fn encodings(text: &str) -> Vec<(&'static Encoding, Gitignore)> {
+    let mut found = Vec::new();
+    for label in text
+        .split_whitespace()
+        .filter_map(|it| it.strip_prefix("encoding="))
+    {
+        if let Some(encoding) =
+            Encoding::for_label(label.as_bytes()).filter(|it| it.is_ascii_compatible())
+        {
+            let sets = |attribute: &str| Some(attribute.strip_prefix("encoding=")? == label);
+            found.push((encoding, matcher(text, sets)));
+        }
+    }
+    found
 }
 
 fn sets_generated(attribute: &str) -> Option<bool> {
@@ -85,7 +129,7 @@ fn sets_no_diff(attribute: &str) -> Option<bool> {
 }
 
 /// Attribute patterns match like ignore patterns, and the last line wins in both.
-fn matcher(text: &str, sets: fn(&str) -> Option<bool>) -> Gitignore {
+fn matcher(text: &str, sets: impl Fn(&str) -> Option<bool>) -> Gitignore {
     let mut builder = GitignoreBuilder::new("");
     for line in text
         .lines()
@@ -96,7 +140,7 @@ fn matcher(text: &str, sets: fn(&str) -> Option<bool>) -> Gitignore {
         let Some((pattern, attributes)) = quoted.or_else(|| line.split_once([' ', '\t'])) else {
             continue;
         };
-        if let Some(set) = attributes.split_whitespace().filter_map(sets).next_back() {
+        if let Some(set) = attributes.split_whitespace().filter_map(&sets).next_back() {
             let negation = if set { "" } else { "!" };
             // Git passes over a pattern that it cannot read, and the file is then reviewed.
             _ = builder.add_line(None, &format!("{negation}{pattern}"));

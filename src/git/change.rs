@@ -1,5 +1,8 @@
 //! The change set: every changed file, as masked hunks or with the reason why it is skipped.
 
+use std::borrow::Cow;
+use std::sync::Arc;
+
 use git2::Oid;
 
 use super::attributes::Attributes;
@@ -26,6 +29,7 @@ pub struct ChangeSet {
     pub warnings: Vec<String>,
     /// `None` for the empty tree.
     pub(super) old_tree: Option<Oid>,
+    attributes: Arc<Attributes>,
 }
 
 impl ChangeSet {
@@ -66,7 +70,7 @@ impl ChangeSet {
         let (deltas, compared_all) = renames::detect(repo.objects(), differences)?;
         let paths = deltas.iter().flat_map(tree_diff::Delta::paths);
         let attributes = Attributes::load(&Snapshot::of_commit(repo, range.rules)?, paths)?;
-        let loader = Loader::new(repo, rules, attributes);
+        let loader = Loader::new(repo, rules, &attributes);
         let own_paths = range.own_paths(repo)?;
         let is_own = |path: &str| own_paths.as_ref().is_none_or(|own| own.contains(path));
         let files = parallel::map(&deltas, parallel::cores_for(deltas.len()), |delta| {
@@ -101,6 +105,7 @@ impl ChangeSet {
             files,
             warnings,
             old_tree,
+            attributes: Arc::new(attributes),
         })
     }
 
@@ -128,8 +133,14 @@ impl ChangeSet {
             return Ok(None);
         }
         let attributes = Attributes::load(&Snapshot::of_commit(repo, range.rules)?, delta.paths())?;
-        let file = Loader::new(repo, rules, attributes).load(&delta, None)?;
+        let file = Loader::new(repo, rules, &attributes).load(&delta, None)?;
         Ok(file.skip.is_none().then_some(file))
+    }
+
+    /// Any file's text as the diff shows it, before masking. `None` for binary content.
+    pub fn text_of<'b>(&self, path: &str, bytes: &'b [u8]) -> Option<Cow<'b, str>> {
+        let text = self.attributes.decode(path, bytes)?;
+        Some(super::notebook::without_outputs(path, &text).map_or(text, Cow::Owned))
     }
 
     pub fn reviewable(&self) -> impl Iterator<Item = &FileChange> {

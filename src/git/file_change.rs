@@ -18,6 +18,8 @@ pub struct FileChange {
     pub removed: usize,
     /// What the hunks do not show, for the model.
     pub remarks: Vec<String>,
+    /// The part of it that is not shown, for people.
+    pub left_out: Option<String>,
     pub warning: Option<String>,
     pub leaks: Vec<Leak>,
     /// Equal for equal edits, wherever a rebase has moved them.

@@ -1,8 +1,5 @@
 //! The line diff of one file, owned and already masked.
 
-use std::borrow::Cow;
-use std::cell::OnceCell;
-
 use git2::{Blob, DiffOptions, Patch};
 use memchr::memmem;
 
@@ -49,47 +46,48 @@ pub struct FileDiff {
 
 /// One version of a file, giving out masked lines.
 struct Side<'t> {
-    needs_whole_file: bool,
-    whole_masked: OnceCell<Vec<String>>,
     text: &'t str,
-    lines: OnceCell<Vec<&'t str>>,
+    /// Where each line starts, and where the last one ends.
+    starts: Vec<usize>,
+    /// Only for a file that may hold a private key.
+    whole_masked: Option<Vec<String>>,
 }
 
 impl<'t> Side<'t> {
     fn new(text: &'t str) -> Self {
+        let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1);
+        let mask_all = || redact::mask(text).lines().map(String::from).collect();
         Self {
-            needs_whole_file: redact::needs_whole_file(text),
-            whole_masked: OnceCell::new(),
             text,
-            lines: OnceCell::new(),
+            starts: [0].into_iter().chain(ends).chain([text.len()]).collect(),
+            whole_masked: redact::needs_whole_file(text).then(mask_all),
         }
     }
 
-    fn masked<'a>(&'a self, number: u32, raw: &'a str) -> Cow<'a, str> {
-        if !self.needs_whole_file && !redact::needs_lines_above(raw) {
-            return redact::mask(raw);
+    /// `count` lines from the index `first`.
+    fn raw(&self, first: usize, count: usize) -> &'t str {
+        let start_of = |index: usize| self.starts.get(index).copied().unwrap_or(self.text.len());
+        &self.text[start_of(first)..start_of(first + count)]
+    }
+
+    /// `count` lines from the one numbered `first`, masked as they are in the whole file.
+    fn masked(&self, first: u32, count: u32) -> Vec<String> {
+        let (first, count) = (first as usize - 1, count as usize);
+        if let Some(lines) = &self.whole_masked {
+            return lines.iter().skip(first).take(count).cloned().collect();
         }
-        let mask_all = || redact::mask(self.text).lines().map(String::from).collect();
-        let lines = self.whole_masked.get_or_init(mask_all);
-        match lines.get((number as usize).wrapping_sub(1)) {
-            Some(line) => line.into(),
-            None => redact::mask(raw),
-        }
+        let above = first.min(redact::LINES_TO_NAME);
+        let masked = redact::mask(self.raw(first - above, above + count));
+        masked.lines().skip(above).map(String::from).collect()
     }
 
     /// Looks among the lines numbered `from` up to but not including `before`.
     fn heading(&self, from: u32, before: u32) -> Option<String> {
-        for number in (from..before).rev() {
-            let lines = self.lines.get_or_init(|| self.text.lines().collect());
-            let Some(line) = lines.get(number as usize - 1) else {
-                continue;
-            };
-            if line.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_' || c == '$') {
-                let masked = self.masked(number, line);
-                return Some(text::shorten(masked.trim_end(), 80).into_owned());
-            }
-        }
-        None
+        let starts_name = |c: char| c.is_ascii_alphabetic() || c == '_' || c == '$';
+        let number =
+            (from..before).rfind(|it| self.raw(*it as usize - 1, 1).starts_with(starts_name))?;
+        let line = self.masked(number, 1).pop()?;
+        Some(text::shorten(line.trim_end(), 80).into_owned())
     }
 }
 
@@ -129,16 +127,18 @@ pub fn diff(old_text: &str, new_text: &str, blobs: [Option<&Blob>; 2]) -> Result
         let mut new = header.new_start().max(1);
         heading = old_side.heading(searched_from, old).unwrap_or(heading);
         searched_from = old;
+        let mut old_lines = old_side.masked(old, header.old_lines()).into_iter();
+        let mut new_lines = new_side.masked(new, header.new_lines()).into_iter();
         let mut lines = Vec::with_capacity(length);
         // The hunk's old text, and its text with a sign before each line. Neither is masked.
         let mut before = Vec::new();
         let mut signed = Vec::new();
         for at in 0..length {
             let line = patch.line_in_hunk(index, at)?;
-            let (sign, side, number) = match line.origin() {
-                ' ' => (Sign::Context, &new_side, new),
-                '+' => (Sign::Added, &new_side, new),
-                '-' => (Sign::Removed, &old_side, old),
+            let (sign, masked) = match line.origin() {
+                ' ' => (Sign::Context, old_lines.next().and(new_lines.next())),
+                '+' => (Sign::Added, new_lines.next()),
+                '-' => (Sign::Removed, old_lines.next()),
                 _ => continue,
             };
             signed.push(line.origin() as u8);
@@ -146,10 +146,8 @@ pub fn diff(old_text: &str, new_text: &str, blobs: [Option<&Blob>; 2]) -> Result
             if sign != Sign::Added {
                 before.extend(line.content());
             }
-            let content = String::from_utf8_lossy(line.content());
-            let raw = content.lines().next().unwrap_or_default();
-            let masked = side.masked(number, raw);
-            diff.masked_added_line |= sign == Sign::Added && masked != raw;
+            let masked = masked.unwrap_or_default();
+            diff.masked_added_line |= sign == Sign::Added && masked.contains("[masked ");
             let shown = masked.trim_start_matches('\u{feff}');
             if sign == Sign::Added && shown.len() > LONGEST_LINE {
                 diff.cut_lines += 1;

@@ -10,6 +10,7 @@ use super::attributes::Attributes;
 use super::entry::{Entry, Mode};
 use super::file_change::FileChange;
 use super::hunks::{self, LONGEST_LINE, Sign};
+use super::notebook;
 use super::repo::Repo;
 use super::skip::{self, Skip};
 use super::tree_diff::Delta;
@@ -30,7 +31,7 @@ pub struct ChangeRules<'a> {
 pub struct Loader<'a> {
     repo: &'a Repo,
     rules: &'a ChangeRules<'a>,
-    attributes: Attributes,
+    attributes: &'a Attributes,
     loaded_bytes: AtomicUsize,
 }
 
@@ -42,11 +43,12 @@ enum Content<'b> {
 }
 
 impl<'b> Content<'b> {
-    fn of(entry: Option<Entry>, blob: Option<&'b Blob>) -> Self {
-        match (entry, blob) {
-            (None, _) => Self::Absent,
-            (Some(submodule), None) => Self::Text(submodule.submodule_text().into()),
-            (_, Some(blob)) => text::decode(blob.content()).map_or(Self::Binary, Self::Text),
+    fn of(path: &str, blob: Option<&'b Blob>, attributes: &Attributes) -> Self {
+        match blob {
+            Some(blob) => attributes
+                .decode(path, blob.content())
+                .map_or(Self::Binary, Self::Text),
+            None => Self::Absent,
         }
     }
 
@@ -59,7 +61,7 @@ impl<'b> Content<'b> {
 }
 
 impl<'a> Loader<'a> {
-    pub fn new(repo: &'a Repo, rules: &'a ChangeRules<'a>, attributes: Attributes) -> Self {
+    pub fn new(repo: &'a Repo, rules: &'a ChangeRules<'a>, attributes: &'a Attributes) -> Self {
         Self {
             repo,
             rules,
@@ -99,6 +101,14 @@ impl<'a> Loader<'a> {
         }
         if skip::is_dismissals_file(&file.path) || skip::is_dismissals_file(file.source_path()) {
             return Some(Skip::Dismissals);
+        }
+        if file
+            .old
+            .iter()
+            .chain(&file.new)
+            .all(|entry| entry.mode == Mode::Submodule)
+        {
+            return Some(Skip::Submodule);
         }
         // A rename is skipped only if both names are, so that it cannot hide a file's removal.
         if let Some(old_path) = &file.old_path
@@ -140,8 +150,8 @@ impl<'a> Loader<'a> {
 
     fn compare(&self, file: &mut FileChange, blobs: [Option<&Blob>; 2]) -> Result<Option<Digest>> {
         let [old_blob, new_blob] = blobs;
-        let old = Content::of(file.old, old_blob);
-        let new = Content::of(file.new, new_blob);
+        let old = Content::of(file.source_path(), old_blob, self.attributes);
+        let new = Content::of(&file.path, new_blob, self.attributes);
         // A binary file that becomes text is shown, as if it had been empty.
         let is_binary = matches!(
             (&old, &new),
@@ -188,6 +198,7 @@ impl<'a> Loader<'a> {
         if file.new.is_none() {
             let size = text::size(old_size);
             file.remarks.push(format!("{size} not shown"));
+            file.left_out = Some("deleted; all its lines".to_owned());
             return Ok(false);
         }
         let growth = new_size.saturating_sub(old_size);
@@ -204,33 +215,53 @@ impl<'a> Loader<'a> {
         new: &str,
         blobs: [Option<&Blob>; 2],
     ) -> Result<Digest> {
-        let diff = hunks::diff(old, new, blobs)?;
+        let remark = invisible_edit(old, new);
+        let as_notebook = |text: &str| notebook::without_outputs(&file.path, text);
+        let (old_sources, new_sources) = (as_notebook(old), as_notebook(new));
+        let is_notebook = old_sources.is_some() || new_sources.is_some();
+        let mut sides = [
+            old_sources.map_or(old.into(), Cow::Owned),
+            new_sources.map_or(new.into(), Cow::Owned),
+        ];
+        // The remark says it once, in place of every line.
+        if remark.is_some_and(|it| it.starts_with("line ends")) {
+            sides = sides.map(|text| text.replace("\r\n", "\n").into());
+        }
+        let mut diff = hunks::diff(&sides[0], &sides[1], blobs)?;
+        if matches!(sides[0], Cow::Owned(_)) {
+            diff.digest.add(remark.unwrap_or_default());
+        }
         file.hunks = diff.hunks;
+        if is_notebook {
+            notebook::drop_emptied_lines(&mut file.hunks);
+            file.left_out = Some("its outputs".to_owned());
+            if file.hunks.is_empty() && file.old_path.is_none() {
+                file.skip = Some(Skip::NotebookOutputs);
+            }
+        }
         file.added = count_lines(file, Sign::Added);
         file.removed = count_lines(file, Sign::Removed);
-        if diff.masked_added_line {
+        if diff.masked_added_line || is_notebook {
             file.leaks = redact::added_leaks(&file.path, old, new);
         }
         if diff.cut_lines > 0 {
             let lines = text::count(diff.cut_lines, "very long line");
-            file.warning = Some(format!(
-                "{}: only the first {LONGEST_LINE} bytes of {lines} were shown",
-                file.path
-            ));
+            file.left_out = Some(format!("{lines}, past byte {LONGEST_LINE}"));
         }
         if file.new.is_none()
             && file.removed > DELETED_LINES_SHOWN
             && let [hunk] = file.hunks.as_mut_slice()
         {
             hunk.lines.truncate(DELETED_LINES_SHOWN);
+            file.left_out = Some(format!(
+                "deleted; its lines past line {DELETED_LINES_SHOWN}"
+            ));
             file.remarks.push(format!(
                 "first {DELETED_LINES_SHOWN} of {} lines; `git show main:PATH` has all",
                 file.removed
             ));
         }
-        if let Some(remark) = invisible_edit(old, new) {
-            file.remarks.push(remark.to_owned());
-        }
+        file.remarks.extend(remark.map(String::from));
         self.loaded_bytes
             .fetch_add(file.diff_bytes(), Ordering::Relaxed);
         Ok(diff.digest)

@@ -12,6 +12,19 @@ pub struct Remote {
     pub url: String,
 }
 
+impl Remote {
+    pub fn is_over_ssh(&self) -> bool {
+        match self.url.split_once("://") {
+            Some((scheme, _)) => scheme.contains("ssh"),
+            // `host:path`, but neither a folder nor `C:\repo`.
+            None => self
+                .url
+                .split_once(':')
+                .is_some_and(|(host, _)| host.len() > 1 && !host.contains('/')),
+        }
+    }
+}
+
 /// The default branch of the remote that is pushed to.
 pub(super) enum RemoteDefault {
     Known {

@@ -134,9 +134,6 @@ fn similar_pairs(objects: Objects, deltas: &[Delta]) -> Result<Option<Vec<Pair>>
     if sources.is_empty() || targets.is_empty() {
         return Ok(Some(Vec::new()));
     }
-    if sources.len() * targets.len() > MOST_PAIRS {
-        return Ok(None);
-    }
     let sizes = sources
         .iter()
         .chain(&targets)
@@ -151,10 +148,16 @@ fn similar_pairs(objects: Objects, deltas: &[Delta]) -> Result<Option<Vec<Pair>>
         });
         signed.into_iter().collect()
     };
-    let sources = sign(&sources)?;
+    // A file that moves with its folder keeps the end of its path, so this order puts it near its source.
+    let backwards = |index: usize| deltas[index].path.bytes().rev();
+    let mut sources = sign(&sources)?;
+    sources.sort_by(|one, other| backwards(one.0).cmp(backwards(other.0)));
+    let reach = (MOST_PAIRS / targets.len()).max(2);
     let targets = sign(&targets)?;
     let scored = parallel::map(&targets, threads, |(to, target)| {
-        let candidates = sources.iter().filter_map(|(from, source)| {
+        let place = sources.partition_point(|(from, _)| backwards(*from).lt(backwards(*to)));
+        let near = &sources[place.saturating_sub(reach)..sources.len().min(place + reach)];
+        let candidates = near.iter().filter_map(|(from, source)| {
             let score = source.similarity(target)?;
             let kept_name = file_name(&deltas[*from].path) == file_name(&deltas[*to].path);
             let rank = Rank {

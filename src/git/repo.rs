@@ -35,24 +35,54 @@ fn configure_libgit2() {
     drop(allowed);
 }
 
+#[expect(unsafe_code, reason = "git2 has no safe way to set this")]
+fn check_owners(checks: bool) {
+    // SAFETY: it sets one flag, which libgit2 reads only while it opens a repository.
+    drop(unsafe { git2::opts::set_verify_owner_validation(checks) });
+}
+
+fn is_trusted_by_git(folder: &Path) -> bool {
+    let mut git = std::process::Command::new("git");
+    super::command::output(git.args(["rev-parse", "--git-dir"]).current_dir(folder)).is_ok()
+}
+
 impl Repo {
     /// Finds the repository as git would, from the current directory and the environment.
     pub fn open() -> Result<Self> {
-        Self::open_with(Found::FromEnvironment, Repository::open_from_env)
+        Self::open_with(
+            Found::FromEnvironment,
+            Path::new("."),
+            Repository::open_from_env,
+        )
     }
 
     /// Opens the repository in `folder`, whichever one the environment names.
     pub fn open_at(folder: &Path) -> Result<Self> {
-        Self::open_with(Found::ByPath, || Repository::open(folder))
+        Self::open_with(Found::ByPath, folder, || Repository::open(folder))
     }
 
     fn open_with(
         found: Found,
-        open: impl FnOnce() -> Result<Repository, git2::Error>,
+        folder: &Path,
+        open: impl Fn() -> Result<Repository, git2::Error>,
     ) -> Result<Self> {
         static CONFIGURE: Once = Once::new();
         CONFIGURE.call_once(configure_libgit2);
-        let local = open().map_err(|error| match error.code() {
+        if found == Found::FromEnvironment {
+            // What git said of one repository does not hold for the next.
+            check_owners(true);
+        }
+        let mut opened = open();
+        // Git also takes `safe.directory` from `-c` and from variables, which libgit2 does not read.
+        if opened
+            .as_ref()
+            .is_err_and(|it| it.code() == ErrorCode::Owner)
+            && is_trusted_by_git(folder)
+        {
+            check_owners(false);
+            opened = open();
+        }
+        let local = opened.map_err(|error| match error.code() {
             ErrorCode::NotFound => Error::new("not a git repository")
                 .hint("Run this inside one, or name one with -C DIR."),
             ErrorCode::Owner => Error::new(error.message())

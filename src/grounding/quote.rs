@@ -23,7 +23,8 @@ pub struct Haystack {
 }
 
 pub fn squash(text: &str) -> String {
-    text.chars()
+    crate::redact::with_plain_masks(text)
+        .chars()
         .filter(|c| !c.is_whitespace() && *c != '␍')
         .collect()
 }

@@ -2,10 +2,11 @@
 
 use super::grounder::Grounder;
 use crate::digest;
-use crate::domain::{Evidence, Finding, HISTORY_SCAN, Severity, Side, merge_findings};
+use crate::domain::{Evidence, Finding, HISTORY_SCAN, Severity, Side};
 use crate::git::PassingLeak;
 use crate::redact::Leak;
 
+const MOST_QUOTED: usize = 50;
 const SECRET_BREAKS: &str = "Anyone who can read the repository can use it. Take it out of the \
     commits that hold it, since a later commit that deletes it leaves it in the history; if it \
     was ever shared, revoke it.";
@@ -40,13 +41,19 @@ fn secret(path: &str, leak: &Leak, severity: Severity) -> Finding {
 
 pub fn added_secrets(grounder: &Grounder, severity: Severity) -> Vec<Finding> {
     let mut findings = Vec::new();
+    let mut ids = std::collections::HashSet::new();
     for file in &grounder.workspace.change.files {
         for leak in &file.leaks {
             let mut found = secret(&file.path, leak, severity);
-            if let Ok(source) = grounder.open(&file.path, Side::New) {
+            // Quoting takes a pass over the file, and a flood of secrets needs no quotes.
+            if findings.len() < MOST_QUOTED
+                && let Ok(source) = grounder.open(&file.path, Side::New)
+            {
                 found.evidence = vec![source.evidence_at_line(leak.line)];
             }
-            merge_findings(&mut findings, [found]);
+            if ids.insert(found.id.clone()) {
+                findings.push(found);
+            }
         }
     }
     findings

@@ -25,6 +25,10 @@ impl SourceFile {
         let last_line = quote.lines().last().unwrap_or_default();
         let was_cut = last_line.chars().count() == LONGEST_QUOTED_LINE;
         let mut copies = self.text.occurrences(quote);
+        if copies.is_empty() {
+            // A stored quote may hold a value that was not masked when it was taken.
+            copies = self.text.occurrences(&crate::redact::mask(quote));
+        }
         copies.retain(|found| found.is_whole_lines || was_cut);
         copies
     }

@@ -34,10 +34,10 @@ fn skips_review(script: &str) -> bool {
         .flat_map(|word| commands_in(word))
         .collect();
     commands.extend(inner);
-    let sets_skip = commands
-        .iter()
-        .flatten()
-        .any(|word| word.starts_with("DIFF_REVIEW_SKIP="));
+    let sets_skip = commands.iter().flatten().any(|word| {
+        word.starts_with("DIFF_REVIEW_SKIP=")
+            || word.to_uppercase().starts_with("$ENV:DIFF_REVIEW_SKIP")
+    });
     commands
         .iter()
         .filter(|words| is_push(words))

@@ -95,7 +95,7 @@ fn add_guard(file: &mut Table, program: &str) -> Result<()> {
     };
     if !groups.iter().any(holds_guard) {
         let guard = json!({"type": "command", "command": format!("{program}{GUARD}")});
-        groups.push(json!({"matcher": "Bash", "hooks": [guard]}));
+        groups.push(json!({"matcher": "Bash|PowerShell", "hooks": [guard]}));
     }
     Ok(())
 }

@@ -15,6 +15,12 @@ use crate::loose::{self, or_default};
 
 const FALLBACKS: &[Fallback] = &[
     Fallback {
+        part: "so long a reply",
+        words: &["max_tokens"],
+        is_usual_suspect: false,
+        apply: |body| fallback::halve_output(&mut body["max_tokens"]),
+    },
+    Fallback {
         part: "that effort for this model",
         words: &["effort", "output_config: "],
         is_usual_suspect: false,

@@ -109,6 +109,7 @@ fn serve(
                 id,
                 name,
                 arguments,
+                ..
             } => {
                 let call = ToolCall::new(&id, &name.into(), &arguments);
                 events.send(Heard::Call(call, id, peer.clone())).ok()?;

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use super::backend::{Backend, Detection};
 use super::backends::{self, ANTHROPIC, CLAUDE_CLI, is_claude_name};
-use super::claude_cli::find_claude;
+use super::claude_cli::{find_claude, users_gateway};
 use super::id::ModelId;
 use super::model::Model;
 use super::settings::ModelSettings;
@@ -48,7 +48,7 @@ impl Models {
             if detection.is_used_unasked
                 && let Some((id, _)) = self.detect(backend, detection)
             {
-                return Ok(id);
+                return self.without_bypass(id);
             }
         }
         if self.settings.base_url.is_some() {
@@ -58,6 +58,28 @@ impl Models {
         Err(Error::new("found no model to review with")
             .kind(Kind::NoAccess)
             .hint(WAYS_TO_GET_A_MODEL))
+    }
+
+    /// A key that was merely found must not take the code around a company's gateway.
+    fn without_bypass(&self, found: ModelId) -> Result<ModelId> {
+        let has_key = found
+            .backend
+            .key_source(&self.settings.without_access())
+            .is_some();
+        if !has_key || self.settings.base_url.is_some() {
+            return Ok(found);
+        }
+        let destination = Model::new(found.clone(), self.settings.clone()).destination()?;
+        let Some(gateway) = users_gateway()?.filter(|it| !destination.starts_with(it)) else {
+            return Ok(found);
+        };
+        if find_claude().is_some() {
+            return usual_model(&CLAUDE_CLI, &self.settings);
+        }
+        let message = format!("Claude Code's settings name {gateway}, which {found} would bypass");
+        let hint =
+            "Choose with `diff-review init --model PROVIDER/NAME`, and --base-url for the gateway.";
+        Err(Error::new(message).hint(hint).kind(Kind::NoAccess))
     }
 
     /// What this machine offers, each with what gave it away.
@@ -141,11 +163,19 @@ impl Models {
     }
 
     pub fn challenger(&self) -> Result<Option<Arc<Model>>> {
-        let Some(written) = &self.settings.challenge_model else {
-            return Ok(None);
-        };
-        let id = self.parse(written)?;
-        Ok(Some(self.get(id)?))
+        self.named(&self.settings.challenge_model)
+    }
+
+    /// Only ever the user's choice, since it sends the code somewhere else.
+    pub fn fallback(&self) -> Result<Option<Arc<Model>>> {
+        self.named(&self.settings.fallback_model)
+    }
+
+    fn named(&self, written: &Option<String>) -> Result<Option<Arc<Model>>> {
+        written
+            .as_ref()
+            .map(|it| self.get(self.parse(it)?))
+            .transpose()
     }
 
     fn get(&self, id: ModelId) -> Result<Arc<Model>> {
@@ -155,11 +185,15 @@ impl Models {
         if let Some(model) = in_use.iter().find(|model| model.id == id) {
             return Ok(model.clone());
         }
-        let settings = if is_addressed {
+        let mut settings = if is_addressed {
             self.settings.clone()
         } else {
             self.settings.without_access()
         };
+        // Nothing takes over from the fallback itself.
+        settings
+            .fallback_model
+            .take_if(|written| self.parse(written).is_ok_and(|it| it == id));
         let model = Arc::new(Model::new(id, settings));
         in_use.push(model.clone());
         Ok(model)

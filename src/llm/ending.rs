@@ -50,7 +50,11 @@ pub fn context_full() -> Failure {
 
 pub fn refused(why: &str) -> Failure {
     stopped(why)
-        .hint("The model or its vendor's filter declined. Run again, or use another model.")
+        .hint(
+            "The model or its vendor's filter declined, as it may for ordinary security code. \
+            Set `fallback_model`, or choose another model with --model.",
+        )
+        .kind(Kind::Refused)
         .into()
 }
 

@@ -4,7 +4,6 @@ use reqwest::Url;
 
 use super::key_command;
 use super::settings::ModelSettings;
-use super::stall::{OnLoopback, Resend};
 use super::transport::Transport;
 use crate::environment::env_text;
 use crate::error::{Error, Kind, Result};
@@ -28,7 +27,10 @@ pub struct Endpoint {
     pub key_variables: &'static [&'static str],
     /// `source` is what `key_source` gives.
     pub key_header: fn(key: &str, source: &str) -> Header,
-    pub on_loopback: OnLoopback,
+    /// At a loopback address its server runs the model, and is no gateway.
+    pub may_run_locally: bool,
+    /// A variable with further headers, one `Name: value` a line.
+    pub headers_variable: Option<&'static str>,
 }
 
 impl Endpoint {
@@ -54,9 +56,12 @@ impl Endpoint {
             let source = self.key_source(settings).unwrap_or_default();
             headers.push((self.key_header)(&key, source));
         }
+        headers.extend(parse_headers(
+            &self.headers_variable.and_then(env_text).unwrap_or_default(),
+        ));
         headers.extend(settings.headers.clone());
-        let resend = Resend::to(&url, self.on_loopback, settings.stall_timeout);
-        Transport::new(url, headers, resend, settings)
+        let is_local_model = self.may_run_locally && http::is_loopback(&url);
+        Transport::new(url, headers, is_local_model, settings)
     }
 
     /// Says which of the vendor's variables is set, for people.
@@ -108,6 +113,14 @@ impl Endpoint {
             .kind(Kind::NoAccess)
             .hint(hint))
     }
+}
+
+/// One `Name: value` a line.
+pub fn parse_headers(lines: &str) -> Vec<Header> {
+    let pairs = lines.lines().filter_map(|line| line.split_once(':'));
+    pairs
+        .map(|(name, value)| (name.trim().to_owned(), value.trim().to_owned()))
+        .collect()
 }
 
 pub fn bearer(key: &str) -> Header {

@@ -14,6 +14,8 @@ pub struct Failure {
     /// How often this kind is worth repeating; the `retries` setting may allow fewer.
     pub most_retries: u32,
     pub retry_after: Option<Duration>,
+    /// A rate limit or an overload, which passes if one waits.
+    pub is_busy: bool,
     /// The server's words in lower case, if it rejected the form of the request.
     pub rejection: Option<String>,
 }
@@ -24,6 +26,7 @@ impl From<Error> for Failure {
             error,
             most_retries: 0,
             retry_after: None,
+            is_busy: false,
             rejection: None,
         }
     }
@@ -59,6 +62,10 @@ const NO_TOOLS: &[&str] = &[
 ];
 /// What a rejected request is said to be about, and the hint for that.
 const REJECTIONS: &[(&[&str], &str)] = &[
+    (
+        &["anthropic-workspace-id"],
+        "This key needs a workspace: set ANTHROPIC_CUSTOM_HEADERS to `anthropic-workspace-id: ID`, or add that to `headers`.",
+    ),
     (&["api key", "api_key"], KEY_REFUSED),
     (
         &[
@@ -135,7 +142,11 @@ impl Failure {
                 "A redirect to another host is never followed; give that address as --base-url.",
             ),
             408 | 409 | 429 | 500.. => {
-                return Self::transient(error.hint(TRY_LATER));
+                let is_busy = matches!(status, 429 | 529) || mentions(&["overloaded"]);
+                return Self {
+                    is_busy,
+                    ..Self::transient(error.hint(TRY_LATER))
+                };
             }
             _ => {
                 let mut failure = Self::from(error.hint(rejection_hint(&lower)));

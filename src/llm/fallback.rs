@@ -56,3 +56,21 @@ pub fn append(text: &mut Value, paragraph: &Value) {
         text.push_str(paragraph);
     }
 }
+
+/// For a model whose replies cannot be as long as the vendor's newest.
+pub fn halve_output(cap: &mut Value) {
+    if *cap == 64_000 {
+        *cap = 32_000.into();
+    }
+}
+
+/// For a server or an account that may not stream.
+pub const NO_STREAM: Fallback = Fallback {
+    part: "streams",
+    words: &["stream"],
+    is_usual_suspect: false,
+    apply: |body| {
+        body["stream"] = false.into();
+        remove(body, "stream_options");
+    },
+};

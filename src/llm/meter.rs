@@ -110,6 +110,11 @@ impl<'a> Meter<'a> {
         }
     }
 
+    /// Whether work that takes `duration` would end within `share` of the timeout.
+    pub fn has_time_for(&self, duration: Duration, share: f64) -> bool {
+        lock(&self.started).elapsed() + duration < self.timeout.mul_f64(share)
+    }
+
     pub fn timed_out(&self) -> Error {
         Error::new(format!(
             "the review timed out after {} s",

@@ -195,7 +195,7 @@ impl Wire for Ollama {
             .max(needed);
         let mut body = json!({
             "model": self.model,
-            "stream": false,
+            "stream": true,
             "truncate": false,
             "shift": false,
             "options": {"num_ctx": context, "num_predict": self.limits.output_tokens},
@@ -218,7 +218,7 @@ impl Wire for Ollama {
         FALLBACKS
     }
 
-    /// A proxy may stream in spite of `stream: false`, with one object on each line.
+    /// A stream has one object on each line.
     fn parse(&self, body: &str) -> Result<Value, Failure> {
         if !is_stream(body) {
             return parse_json(body);

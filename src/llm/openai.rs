@@ -15,6 +15,19 @@ use crate::domain::ToolSpec;
 use crate::loose::{self, each, or_default};
 
 const FALLBACKS: &[Fallback] = &[
+    fallback::NO_STREAM,
+    Fallback {
+        part: "so long a reply",
+        words: &["max_output_tokens", "max_tokens"],
+        is_usual_suspect: false,
+        apply: |body| fallback::halve_output(&mut body["max_output_tokens"]),
+    },
+    Fallback {
+        part: "a cache breakpoint",
+        words: &["prompt_cache_breakpoint"],
+        is_usual_suspect: true,
+        apply: remove_breakpoint,
+    },
     Fallback {
         part: "that effort for this model",
         words: &["effort"],
@@ -117,6 +130,14 @@ impl Wire for OpenAi {
     }
 
     fn items(&self, turn: &Turn) -> Vec<Value> {
+        if let (true, [shared, own @ ..]) = (turn.shares_prefix, turn.texts.as_slice()) {
+            // Unasked, the API caches only up to the end of a message.
+            let content = json!([
+                {"type": "input_text", "text": shared, "prompt_cache_breakpoint": {"mode": "explicit"}},
+                {"type": "input_text", "text": own.join("\n")},
+            ]);
+            return vec![json!({"role": "user", "content": content})];
+        }
         let results = turn.results.iter().map(|result| {
             json!({
                 "type": "function_call_output",
@@ -131,7 +152,7 @@ impl Wire for OpenAi {
         let mut body = json!({
             "model": self.model,
             "store": false,
-            "stream": false,
+            "stream": true,
             "include": ["reasoning.encrypted_content"],
             "max_output_tokens": self.limits.output_tokens,
             "prompt_cache_key": digest::of([&request.setup.system]),
@@ -213,7 +234,7 @@ impl Wire for OpenAi {
     }
 }
 
-/// The response of a server that streams although it was told not to.
+/// The response that the same request would have given unstreamed.
 fn assemble(body: &str) -> Result<Value, Failure> {
     let mut items = Vec::new();
     for data in sse::events(body) {
@@ -232,6 +253,14 @@ fn assemble(body: &str) -> Result<Value, Failure> {
         }
     }
     Err(Failure::cut_short())
+}
+
+fn remove_breakpoint(body: &mut Value) {
+    for item in fallback::items(body, "input") {
+        for part in fallback::items(item, "content") {
+            fallback::remove(part, "prompt_cache_breakpoint");
+        }
+    }
 }
 
 fn join_texts_to_results(body: &mut Value) {

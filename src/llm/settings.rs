@@ -16,6 +16,7 @@ pub struct ModelSettings {
     /// A flag or a variable named the model, so it beats a definition's `model:`.
     pub is_named_for_this_run: bool,
     pub challenge_model: Option<String>,
+    pub fallback_model: Option<String>,
     pub effort: Option<Effort>,
     /// A flag or a variable set the effort, so it beats a definition's `effort:`.
     pub is_effort_for_this_run: bool,

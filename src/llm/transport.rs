@@ -9,7 +9,6 @@ use serde_json::{Value, json};
 
 use super::failure::Failure;
 use super::settings::ModelSettings;
-use super::stall::Resend;
 use crate::error::{Error, Kind, Result};
 use crate::http;
 
@@ -25,14 +24,17 @@ pub struct Transport {
     secrets: Vec<String>,
     max_reply_bytes: usize,
     pub retries: u32,
-    pub resend: Resend,
+    pub has_fallback: bool,
+    /// The model runs on this machine, so silence means that it is busy.
+    is_local_model: bool,
+    stall_timeout: Option<Duration>,
 }
 
 impl Transport {
     pub fn new(
         url: Url,
         headers: Vec<(String, String)>,
-        resend: Resend,
+        is_local_model: bool,
         settings: &ModelSettings,
     ) -> Result<Self> {
         let header_map = header_map(&headers)?;
@@ -43,8 +45,16 @@ impl Transport {
             headers: header_map,
             max_reply_bytes: settings.max_reply_bytes,
             retries: settings.retries,
-            resend,
+            has_fallback: settings.fallback_model.is_some(),
+            is_local_model,
+            stall_timeout: settings.stall_timeout,
         })
+    }
+
+    /// The silence to bear in a review that is awaited for `timeout`. `None` if there is no limit.
+    pub fn patience(&self, timeout: Duration) -> Option<Duration> {
+        self.stall_timeout
+            .or((!self.is_local_model).then_some(timeout / 3))
     }
 
     /// Another address of the same server: ours, with `own_path` replaced by `path`.

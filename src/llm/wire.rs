@@ -39,7 +39,7 @@ pub trait Wire: Send + Sync {
     /// What to try when the server rejects a body.
     fn fallbacks(&self) -> &'static [Fallback];
 
-    /// The whole answer, also from a stream that was not asked for.
+    /// The whole answer, from a stream or from a server that does not stream.
     fn parse(&self, body: &str) -> Result<Value, Failure>;
 
     fn tokens(&self, answer: &Value) -> Tokens;
@@ -230,7 +230,7 @@ impl<W: Wire> HttpConversation<'_, W> {
             let answer = parse_json(&provider.transport.scrub(whole))?;
             let mut tokens = provider.wire.tokens(&answer);
             let answered = self.read(answer);
-            // A stream that was not asked for often has no counts, and it is not free.
+            // Some streams have no counts, and they are not free.
             if answered.is_ok() && tokens.input == 0 && tokens.output == 0 {
                 tokens.input = tokens_in(self.bytes) as u64;
                 tokens.output = tokens_in(answer_bytes) as u64;

@@ -23,6 +23,8 @@ pub enum Step {
         id: Value,
         name: String,
         arguments: Value,
+        /// Null unless the client wants to hear of progress.
+        progress_token: Value,
     },
 }
 
@@ -45,6 +47,8 @@ struct Params {
     #[serde(deserialize_with = "or_default")]
     name: String,
     arguments: Value,
+    #[serde(rename = "_meta")]
+    meta: Value,
 }
 
 /// `None` at the end of the input.
@@ -87,6 +91,7 @@ pub fn read(line: &str, tools: &[ToolSpec]) -> Step {
             id,
             name: params.name,
             arguments: params.arguments,
+            progress_token: params.meta["progressToken"].clone(),
         },
         _ => Step::Respond(error(&id, METHOD_NOT_FOUND, "method not found")),
     }
@@ -122,6 +127,11 @@ fn tool_list(tools: &[ToolSpec]) -> Value {
 pub fn tool_result(id: &Value, text: &str, is_error: bool) -> Value {
     let content = json!([{"type": "text", "text": text}]);
     success(id, json!({"content": content, "isError": is_error}))
+}
+
+pub fn progress(token: &Value, seconds: u64) -> Value {
+    let params = json!({"progressToken": token, "progress": seconds, "message": "reviewing"});
+    json!({"jsonrpc": "2.0", "method": "notifications/progress", "params": params})
 }
 
 fn success(id: &Value, result: Value) -> Value {

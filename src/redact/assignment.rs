@@ -68,7 +68,6 @@ pub fn secret_of(name: &Name) -> Option<Secret> {
             true => as_named(second_argument(name, cursor)),
             false => as_named(after_blank(name, cursor)),
         })
-        .or_else(|| next_word(name, cursor))
 }
 
 /// Where the value starts in `name = …`, `name: …` or `name: Type = …`.
@@ -177,19 +176,6 @@ fn after_blank<'t>(name: &Name, mut cursor: Cursor<'t>) -> Option<Literal<'t>> {
     let is_next_option =
         value.value().starts_with("--") || value.value().contains("=") && is_option;
     ((is_option || is_setting || has_any(before, DIRECTIVES)) && !is_next_option).then_some(value)
-}
-
-/// `tool authtoken …` or `"API_KEY", "…"` in a list. Only a random value shows that it belongs to the name.
-fn next_word(name: &Name, mut cursor: Cursor) -> Option<Secret> {
-    cursor.eat(",");
-    if !cursor.skip_blanks() {
-        return None;
-    }
-    cursor.eat_any(&["\"\\\"", "\"", "'", "`"]);
-    let value = Literal::bare(cursor).filter(|it| it.span.len() >= 20)?;
-    let is_secret =
-        guess::is_jumble(value.value()) && name::expected_of(name.written()) >= Some(Expected::Key);
-    is_secret.then(|| Secret::guessed(value.span))
 }
 
 /// `login("user", "…")` or `auth=("user", "…")`.

@@ -42,7 +42,7 @@ impl Case {
 
     /// Whether every secret is gone or, for a look-alike, nothing has changed.
     pub fn is_masked_rightly(&self) -> bool {
-        let masked = mask(&self.text);
+        let masked = super::with_plain_masks(&mask(&self.text)).into_owned();
         if self.secrets.is_empty() {
             return masked == self.text;
         }

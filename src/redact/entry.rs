@@ -2,7 +2,6 @@
 
 use super::cursor::Cursor;
 use super::literal::Literal;
-use super::value::{Expected, SHORTEST, is_base64};
 
 const VALUE_FIELDS: &[&str] = &[
     "value",
@@ -13,17 +12,6 @@ const VALUE_FIELDS: &[&str] = &[
 ];
 /// How far below `variable "name" {` its default may be.
 const LINES_OF_BLOCK: usize = 4;
-
-/// Whether `line` could hold a secret whose name is on an earlier line. Any other line is masked
-/// alone as it is in its file, unless the file holds a private key.
-pub fn needs_lines_above(line: &str) -> bool {
-    let trimmed = line.trim_ascii_start();
-    if trimmed.len() < SHORTEST {
-        return false;
-    }
-    let start = Cursor::new(line, line.len() - trimmed.len());
-    value_field(start).is_some_and(|it| it.may_be_secret()) || lone_value(start).is_some()
-}
 
 /// The value of the entry whose name ends at `cursor`, as in `name: DB_PASSWORD` and `value: …`.
 pub fn value_of_entry(mut cursor: Cursor) -> Option<Literal> {
@@ -57,7 +45,10 @@ pub fn value_below(mut cursor: Cursor) -> Option<Literal> {
     cursor = cursor.next_line()?;
     cursor.skip_blanks();
     // After an empty value, a bare line is the next setting.
-    lone_value(cursor).filter(|it| it.is_quoted || is_yaml_block)
+    let value = Literal::read(cursor).filter(|it| it.is_quoted || is_yaml_block)?;
+    let mut after = value.after;
+    after.eat_any(&[";", ","]);
+    after.ends_line().then_some(value)
 }
 
 fn value_field(mut cursor: Cursor) -> Option<Literal> {
@@ -75,18 +66,4 @@ fn value_field(mut cursor: Cursor) -> Option<Literal> {
     }
     cursor.skip_blanks();
     Literal::read(cursor)
-}
-
-fn lone_value(cursor: Cursor) -> Option<Literal> {
-    // Backwards, since a line of code starts with a word more often than it goes on with one.
-    let start = cursor.rest().first_chunk::<16>();
-    let value = if start.is_some_and(|it| it.iter().rev().all(|byte| is_base64(*byte))) {
-        Literal::bare(cursor)?
-    } else {
-        Literal::quoted(cursor)?
-    };
-    let mut after = value.after;
-    after.eat_any(&[";", ","]);
-    let is_alone = after.ends_line();
-    (is_alone && value.may_be_secret() && value.is_secret(Expected::Password)).then_some(value)
 }

@@ -3,7 +3,7 @@
 use super::literal::Literal;
 use super::name;
 use super::secret::Secret;
-use super::value::{self, Expected, is_word_byte};
+use super::value::{Expected, is_word_byte};
 use crate::text::has_any;
 
 /// A value that holds one of these is the name of a variable, a type or an option.
@@ -93,17 +93,6 @@ pub fn is_strong_password(value: &str) -> bool {
         && value.contains(|c: char| c.is_ascii_uppercase())
         && value.contains(|c: char| c.is_ascii_digit())
         && (value.contains(['!', '@', '#', '*']) || value.ends_with(['$', '_']))
-}
-
-/// Random letters of both cases. Hashes and most ids have one case, and names have longer words.
-pub fn is_jumble(value: &str) -> bool {
-    let count = |is_kind: fn(&u8) -> bool| value.bytes().filter(is_kind).count();
-    let capitals = count(u8::is_ascii_uppercase);
-    let small = count(u8::is_ascii_lowercase);
-    let symbols = count(|it| !it.is_ascii_alphanumeric());
-    capitals.min(small) * 5 >= value.len()
-        && symbols * 6 <= value.len()
-        && value::is_secret(value, Expected::Key)
 }
 
 /// `user:password`.

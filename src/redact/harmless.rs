@@ -87,3 +87,10 @@ fn name_before(text: &str) -> String {
     let mut names = names.filter(|name| !matches!(*name, "" | "key" | "string"));
     name::words(names.next().unwrap_or_default()).concat()
 }
+
+/// A presigned address names the key that signed it, and holds nothing to sign with.
+pub fn is_in_signed_address(text: &str, key: &Range<usize>) -> bool {
+    ["Credential=", "AWSAccessKeyId="]
+        .iter()
+        .any(|name| text[..key.start].ends_with(name))
+}

@@ -108,7 +108,9 @@ fn leaked(path: &str, text: &str, found: &[Secret]) -> Vec<Secret> {
         if is_key(it) {
             return has_real_key;
         }
-        !harmless::is_made_up(&text[it.span.clone()]) && !harmless::is_firebase_key(text, &it.span)
+        !harmless::is_made_up(&text[it.span.clone()])
+            && !harmless::is_firebase_key(text, &it.span)
+            && !harmless::is_in_signed_address(text, &it.span)
     });
     leaked.append(&mut passwords);
     secret::merged(leaked)

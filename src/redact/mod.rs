@@ -17,6 +17,7 @@ mod leak_tests;
 mod literal;
 mod name;
 mod paths;
+mod random;
 mod rules;
 mod scan;
 mod secret;
@@ -27,7 +28,6 @@ mod token;
 mod url;
 mod value;
 
-pub use entry::needs_lines_above;
 pub use leak::{HeldSecrets, Leak, added_leaks};
 pub use paths::is_secret_file;
-pub use scan::{mask, needs_whole_file};
+pub use scan::{LINES_TO_NAME, mask, needs_whole_file, with_plain_masks};

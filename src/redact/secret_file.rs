@@ -170,6 +170,11 @@ fn is_secret_setting(name: &str, value: &str) -> bool {
     let Some(expected) = name::expected_of(name) else {
         return false;
     };
+    // `TLS_SECRET=web-tls` names a secret that is kept elsewhere.
+    let is_name = value.contains(['-', '_', '/']) && value::reads_as_words(value);
+    if is_name && expected != Expected::Password {
+        return false;
+    }
     let is_chosen = expected == Expected::Password || name.to_ascii_lowercase().ends_with("secret");
     if !is_chosen {
         return value::is_secret(value, expected);

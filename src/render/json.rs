@@ -82,7 +82,7 @@ pub fn report(report: &Report) -> Value {
         } else {
             "skipped"
         };
-        json!({"path": it.path, "status": status, "reason": it.reason})
+        json!({"path": it.path, "status": status, "reason": it.reason, "left_out": it.left_out})
     });
     json!({
         "schema": 1,

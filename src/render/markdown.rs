@@ -162,6 +162,12 @@ fn background_sections(report: &Report) -> String {
 
 fn next_steps(report: &Report, audience: Audience) -> &'static str {
     match (audience, report.verdict) {
+        (_, Verdict::HandedOff) if report.is_from_ci => {
+            "\n## What happens next\n\n\
+             With `diff-review post`, someone with write access comments `/diff-review reset REASON`, \
+             `dismiss ID REASON` or `signoff REASON`. Without it, they delete the folder that \
+             `--state-dir` names, or its cache, which grants two new rounds.\n"
+        }
         (Audience::Person, Verdict::HandedOff) => {
             "\n## What you can do\n\n\
              - `diff-review reset`: grant two new rounds, and review the fix.\n\

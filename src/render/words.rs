@@ -172,7 +172,7 @@ pub fn details(finding: &Judged) -> Vec<(&'static str, String)> {
     facts
 }
 
-/// Unread files by their reason, with a few names for each.
+/// Unread files and parts of files, by their reason, with a few names for each.
 pub fn skipped(report: &Report) -> Vec<String> {
     // Nothing has been passed over yet. The background review lists what it skips.
     if report.is_deferred() {
@@ -182,6 +182,11 @@ pub fn skipped(report: &Report) -> Vec<String> {
     for file in report.files.iter().filter(|file| !file.is_reviewed) {
         let reason = file.reason.as_deref().unwrap_or_default();
         groups.entry(reason).or_default().push(&file.path);
+    }
+    for file in &report.files {
+        if let Some(part) = &file.left_out {
+            groups.entry(part).or_default().push(&file.path);
+        }
     }
     let mut lines = Vec::new();
     for (reason, paths) in groups {

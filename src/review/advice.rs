@@ -18,17 +18,7 @@ pub fn advise(request: &Request, error: Error) -> Error {
             "This first push holds the whole project, which is past `max_diff_bytes`. \
              To push it unreviewed: DIFF_REVIEW_SKIP=1 git push",
         ),
-        Kind::NoAccess if request.is_from_fork => {
-            let head = request
-                .range
-                .head
-                .map_or("COMMIT".to_owned(), |id| id.to_string());
-            error.hint(format!(
-                "This change comes from a fork, whose jobs get no secrets and so no model key. \
-                 A maintainer can review it locally, and then comment \
-                 `/diff-review signoff {head} REASON`."
-            ))
-        }
+        Kind::NoAccess if let Some(hint) = &request.no_key_hint => error.hint(hint),
         _ => error,
     }
 }

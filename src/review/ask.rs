@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::batch::Batch;
-use super::dialogue::converse;
+use super::dialogue::{Record, converse};
 use super::file_reviews::FileReviews;
 use super::plan::{Plan, Reviewer};
 use super::reading::Reading;
@@ -104,7 +104,7 @@ fn read_the_rest(run: &Run, reviewer: &Reviewer, stored: &FileReviews) -> Result
         reviewer,
         stored.to_send.len(),
     )));
-    let limits = reviewer.model.limits(run.meter)?;
+    let limits = run.limits_of(&reviewer.model);
     let tasks = Task::all(plan, reviewer, Batch::of(stored.to_send.iter()), limits);
     run.report(Event::Planned(tasks.len()));
     let outcomes = parallel::map(&tasks, plan.request.settings.jobs, |task| {
@@ -162,17 +162,17 @@ fn read(run: &Run, reviewer: &Reviewer, task: &Task) -> Result<(Key, Reading)> {
         .and([&view.change().id])
         .and(&opening.messages);
     let stored: Option<Reading> = run.results.get(&key);
-    if let Some(reading) = stored.filter(|it| it.is_current(view)) {
+    if let Some(reading) = stored.filter(|it| it.is_current(view) && !it.lacked_time(view)) {
         return Ok((key, reading));
     }
 
     let mut submission = Submission::new(plan, &reviewer.definition.name);
-    let mut lines_read = Vec::new();
-    let mut opinion = converse(run, opening, &mut submission, &mut lines_read)?;
+    let mut record = Record::default();
+    let mut opinion = converse(run, opening, &mut submission, &mut record)?;
     if task.duty == Duty::Faults {
         opinion.criteria.clear();
     }
-    let reading = Reading::new(opinion, lines_read, view);
+    let reading = Reading::new(opinion, record, view);
     run.results.put(&key, &reading);
     Ok((key, reading))
 }

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use super::batch::Batch;
 use super::claim::{self, Question};
-use super::dialogue::{Opening, converse};
+use super::dialogue::{Opening, Record, converse};
 use super::reproduce::reproduce;
 use super::rulings::Rulings;
 use super::verdicts::Verdicts;
 use super::{prompt, protocol};
-use crate::domain::{Evidence, Ruling, extend_distinct};
+use crate::domain::{Answer, Evidence, Ruling, extend_distinct};
 use crate::error::{Kind, Result};
 use crate::gate::Subject;
 use crate::git::FileChange;
@@ -56,9 +56,9 @@ impl Challenger<'_> {
                 questions.push(self.question(subject));
             }
         }
-        let limits = reviewer.model.limits(run.meter)?;
+        let limits = run.limits_of(&reviewer.model);
         let budget = run.plan.diff_budget(&reviewer.definition, limits);
-        let (message, mut lookups) = claim::message(run, &questions, budget, overflows)?;
+        let (message, lookups) = claim::message(run, &questions, budget, overflows)?;
         let opening = Opening {
             reviewer,
             protocol: protocol::for_challenge(run.plan.offers_scripts()),
@@ -67,17 +67,27 @@ impl Challenger<'_> {
             overflows,
         };
         let mut verdicts = Verdicts::new(run, &questions);
-        let outcome = converse(run, opening, &mut verdicts, &mut lookups);
+        let mut record = Record {
+            lookups,
+            ..Record::default()
+        };
+        let outcome = converse(run, opening, &mut verdicts, &mut record);
+        if outcome.is_ok() {
+            run.warn(record.notes);
+        }
 
         let open = answers.iter_mut().filter(|answer| answer.is_none());
         for ((answer, question), ruling) in open.zip(&questions).zip(verdicts.rulings) {
             let Some(mut ruling) = ruling else { continue };
             ruling.reproduction = ruling.reproduction.or(question.rerun.clone());
-            ruling.basis = view.basis(lookups.clone());
+            ruling.basis = view.basis(record.lookups.clone());
             if ruling.reproduction.is_some() {
                 extend_distinct(&mut ruling.basis.lookups, [tools::script_lookup()]);
             }
-            self.rulings.keep(question.subject, &ruling);
+            // Doubt that comes of haste is no answer for a later run.
+            if !record.was_hurried || ruling.answer != Answer::Unsure {
+                self.rulings.keep(question.subject, &ruling);
+            }
             *answer = Some(ruling);
         }
         outcome

@@ -1,5 +1,7 @@
 //! One fresh context: the model calls tools until it submits something that is accepted.
 
+use std::time::{Duration, Instant};
+
 use serde_json::Value;
 
 use super::action;
@@ -30,6 +32,8 @@ pub trait Goal {
     type Outcome;
     /// One reply may hold several submissions.
     const TAKES_SEVERAL: bool;
+    /// It is due when this much of the timeout has passed.
+    const SHARE_OF_TIME: f64;
 
     fn check(&mut self, submission: &Value) -> Result<Step<Self::Outcome>>;
 }
@@ -42,7 +46,18 @@ pub enum Step<T> {
     SendBack(String),
 }
 
+/// What an answer rests on. It is filled in even when the context fails.
+#[derive(Default)]
+pub struct Record {
+    pub lookups: Vec<Lookup>,
+    /// The model was told to submit, because time ran short.
+    pub was_hurried: bool,
+    /// What a report must say of this answer.
+    pub notes: Vec<String>,
+}
+
 /// How a context starts.
+#[derive(Clone)]
 pub struct Opening<'a> {
     pub reviewer: &'a Reviewer,
 
@@ -92,15 +107,60 @@ impl Opening<'_> {
     }
 }
 
-/// Returns the accepted outcome. Even if it fails, `lookups` gets the calls that the model read code with.
+/// Returns the accepted outcome. If the model cannot answer, the user's fallback starts afresh.
 pub fn converse<G: Goal>(
     run: &Run,
     opening: Opening,
     goal: &mut G,
-    lookups: &mut Vec<Lookup>,
+    record: &mut Record,
 ) -> Result<G::Outcome> {
     run.plan.scope.view.code.workspace.check_sandbox()?;
     let _slot = run.slots.take();
+    let first = opening.reviewer;
+    let mut outcome = converse_with(run, opening.clone(), goal, record);
+    if let Err(error) = &outcome
+        && error.kind.is_models_own()
+        && let Some(model) = run
+            .plan
+            .fallback_model
+            .clone()
+            .filter(|it| it.id != first.model.id)
+    {
+        let note = format!(
+            "{} answered in place of {}: {}",
+            model.id, first.model.id, error.message
+        );
+        let failure = format!("{}; and then {}", error.message, model.id);
+        run.note_model(&model);
+        let reviewer = &Reviewer {
+            definition: first.definition.clone(),
+            model,
+        };
+        outcome = converse_with(
+            run,
+            Opening {
+                reviewer,
+                ..opening
+            },
+            goal,
+            record,
+        );
+        outcome = outcome.map_err(|error| error.during(failure));
+        record.notes.push(note);
+    }
+    if record.was_hurried {
+        let seconds = run.plan.request.timeout().as_secs_f64().ceil();
+        record.notes.push(format!("the review was hurried, to end within {seconds} s; a run with more time does it in full"));
+    }
+    outcome
+}
+
+fn converse_with<G: Goal>(
+    run: &Run,
+    opening: Opening,
+    goal: &mut G,
+    record: &mut Record,
+) -> Result<G::Outcome> {
     let model = &opening.reviewer.model;
     run.if_usable(model, || {
         let limits = model.limits(run.meter)?;
@@ -115,7 +175,7 @@ pub fn converse<G: Goal>(
             room: llm::bytes_in(limits.context_tokens.saturating_sub(limits.output_tokens)),
             transcript: opening.messages.clone(),
             opening,
-            lookups: Vec::new(),
+            record,
             calls_made: Vec::new(),
             has_repeated: false,
             replies_in_prose: 0,
@@ -123,7 +183,6 @@ pub fn converse<G: Goal>(
         };
         let outcome = dialogue.talk(&replies);
         replies.settle(&outcome);
-        extend_distinct(lookups, dialogue.lookups);
         outcome
     })
 }
@@ -139,7 +198,7 @@ struct Dialogue<'a, G> {
     room: usize,
     /// What was read so far, for the switch to action mode.
     transcript: Vec<String>,
-    lookups: Vec<Lookup>,
+    record: &'a mut Record,
     calls_made: Vec<String>,
     has_repeated: bool,
     /// In a row.
@@ -163,21 +222,28 @@ impl<'a, G: Goal> Dialogue<'a, G> {
         let (mut conversation, mut turn) = self.start()?;
         let fixed = self.opening.setup(self.run.plan, self.action_mode).bytes();
         self.room = self.room.saturating_sub(fixed + turn.bytes());
+        let mut longest_turn = Duration::ZERO;
         for turns_left in (1..=max_turns).rev() {
             // The first turn is free, unless it is the only one.
             let is_free = turns_left == max_turns && max_turns > 1;
-            if !is_free && (turns_left <= TURNS_TO_SUBMIT_IN || self.is_cornered()) {
+            // One more look at the code takes two turns: the one that asks, and the one that submits.
+            let is_late = !self.meter.has_time_for(2 * longest_turn, G::SHARE_OF_TIME);
+            self.record.was_hurried |= is_late;
+            let is_near_limit = turns_left <= TURNS_TO_SUBMIT_IN || self.is_cornered();
+            if is_late || (is_near_limit && !is_free) {
                 turn.must_submit = true;
                 turn.texts.push(format!(
                     "You are near the limit of this review. Call {submit} now."
                 ));
             }
+            let sent = Instant::now();
             let next = match conversation.replay_or_send(turn, replies) {
                 Err(error) if error.kind == Kind::NoNativeTools && !self.action_mode => {
                     Next::RestartInActionMode
                 }
                 reply => self.respond(reply?)?,
             };
+            longest_turn = longest_turn.max(sent.elapsed());
             match next {
                 Next::Done(outcome) => {
                     conversation.finish();
@@ -355,7 +421,7 @@ impl<'a, G: Goal> Dialogue<'a, G> {
         let deadline = Deadline::after(self.run.meter.time_left()?);
         let (output, lookup) = tools::run(workspace, tool, arguments, cap, deadline)
             .ok_or_else(|| self.run.meter.timed_out())?;
-        extend_distinct(&mut self.lookups, lookup);
+        extend_distinct(&mut self.record.lookups, lookup);
         Ok(output)
     }
 }

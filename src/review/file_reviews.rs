@@ -242,6 +242,7 @@ impl<'a> FileReviews<'a> {
         for reading in readings.chain(&self.criteria) {
             self.add_standing(opinion, reading.opinion.findings.iter());
             extend_distinct(&mut opinion.checked, reading.opinion.checked.clone());
+            extend_distinct(&mut opinion.notes, reading.opinion.notes.clone());
             if reading.was_made_for(view) {
                 extend_distinct(&mut opinion.discarded, reading.opinion.discarded.clone());
             }

@@ -25,6 +25,7 @@ pub fn merge(run: &Run, replies: &[Reply]) -> Claims {
         }
     }
     all.findings.extend(secrets(run));
+    run.warn(all.notes);
     Claims {
         findings: all.findings.into_iter().map(Judged::from).collect(),
         criteria: all.criteria,
@@ -71,6 +72,7 @@ pub fn unread(change: &ChangeSet, reason: &str) -> Vec<FileStatus> {
             path: file.path.clone(),
             is_reviewed: false,
             reason: Some(reason),
+            left_out: None,
         });
     }
     files
@@ -91,6 +93,7 @@ fn file_statuses(plan: &Plan, replies: &[Reply]) -> Vec<FileStatus> {
         }
         let was_sent = replies.iter().any(|it| it.sent.contains(&file.path));
         status.is_reviewed = true;
+        status.left_out = file.left_out.clone();
         status.reason = (!was_sent).then(|| "reviewed earlier".to_owned());
     }
     statuses

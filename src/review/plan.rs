@@ -36,6 +36,7 @@ pub struct Plan<'a> {
     /// Empty when no file can be reviewed, or when no model was found.
     pub reviewers: Vec<Reviewer>,
     pub challenge_model: Option<Arc<Model>>,
+    pub fallback_model: Option<Arc<Model>>,
     pub criteria: Vec<Criterion>,
     /// For the whole of the scope, so that reviewers and challengers get the same.
     pub guidance: Guidance,
@@ -61,6 +62,7 @@ pub fn prepare<'a>(
         earlier,
         reviewers: Vec::new(),
         challenge_model: None,
+        fallback_model: None,
         criteria: all_criteria(request, branch_criteria, &mut warnings),
         guidance: Guidance::default(),
         team_rules: String::new(),
@@ -143,6 +145,7 @@ impl<'a> Plan<'a> {
             reviewers.push(Reviewer { definition, model });
         }
         self.challenge_model = models.challenger()?;
+        self.fallback_model = models.fallback()?;
         self.reviewers = reviewers;
         self.load_guidance()
     }

@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::dialogue::Record;
 use super::view::View;
 use crate::domain::{Lookup, Opinion};
+use std::time::Duration;
 
 /// Enough for a branch, its working tree and a branch or two on top of it.
 const MOST_VERSIONS: usize = 4;
@@ -13,6 +15,8 @@ const MOST_VERSIONS: usize = 4;
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Reading {
     pub opinion: Opinion,
+    /// The timeout of the run, if it was hurried.
+    hurried_within: Option<Duration>,
     /// The states of the range for which it is known to hold, newest first.
     versions: Vec<Version>,
 }
@@ -26,9 +30,19 @@ struct Version {
 }
 
 impl Reading {
-    pub fn new(opinion: Opinion, lines_read: Vec<Lookup>, view: &View) -> Self {
-        let versions = vec![Version::of(view, lines_read)];
-        Self { opinion, versions }
+    pub fn new(mut opinion: Opinion, record: Record, view: &View) -> Self {
+        opinion.notes = record.notes;
+        Self {
+            opinion,
+            hurried_within: record.was_hurried.then_some(view.timeout),
+            versions: vec![Version::of(view, record.lookups)],
+        }
+    }
+
+    /// Whether it was hurried, and this run has more time.
+    pub fn lacked_time(&self, view: &View) -> bool {
+        self.hurried_within
+            .is_some_and(|timeout| timeout < view.timeout)
     }
 
     /// Whether it was made for the very range that `view` has, or has been refreshed for it.
@@ -46,6 +60,9 @@ impl Reading {
 
     /// The reading as of the present range, if all that it read is the same or is `shown_now`.
     pub fn holding(mut self, view: &View, shown_now: &BTreeSet<String>) -> Option<Self> {
+        if self.lacked_time(view) {
+            return None;
+        }
         if self.is_current(view) {
             return Some(self);
         }

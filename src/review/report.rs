@@ -39,6 +39,9 @@ pub struct Report {
     /// The stored results that a replay needs.
     #[serde(skip)]
     pub cache_keys: Vec<Key>,
+    /// Its rounds are kept by the job, where no laptop can see them.
+    #[serde(skip)]
+    pub is_from_ci: bool,
     /// What its reader had seen before it.
     #[serde(skip)]
     pub seen: Seen,
@@ -71,6 +74,7 @@ impl Report {
     pub(super) fn about(request: &Request) -> Self {
         Self {
             label: request.range.label(),
+            is_from_ci: request.occasion == crate::gate::Occasion::Ci,
             base: request.range.base.map(|id| id.to_string()),
             head: request.range.head.map(|id| id.to_string()),
             claims: Claims {
@@ -110,6 +114,7 @@ impl Report {
             report.fail(error);
         }
         report.warnings.extend(of_gate);
+        report.warnings.extend(run.warnings());
         report.warnings.extend(run.results.take_warnings());
         let made_no_request = run.meter.usage().requests == 0;
         report.cached = report.has_reviewable_files && made_no_request && report.error.is_none();

@@ -16,7 +16,7 @@ use crate::store::{DETACHED, Store};
 
 /// SSH hosts drop the connection that git holds open during the hook after about six minutes.
 const HOOK_TIMEOUT: Duration = Duration::from_secs(240);
-const TIMEOUT: Duration = Duration::from_secs(600);
+const TIMEOUT: Duration = Duration::from_secs(1800);
 
 /// Ways to weaken a review on purpose. Only `eval` sets them.
 #[derive(Clone, Default)]
@@ -34,8 +34,8 @@ pub struct Request<'a> {
     pub given_criteria: Vec<String>,
     pub warnings: Vec<String>,
     pub experiment: Experiment,
-    /// The change comes from a fork, whose CI jobs get no secrets.
-    pub is_from_fork: bool,
+    /// What to do if there is no key, where a CI job knows why.
+    pub no_key_hint: Option<String>,
     pub progress: &'a dyn Progress,
     /// When the timeout began to run.
     pub started: Instant,
@@ -79,7 +79,7 @@ impl<'a> Request<'a> {
             range,
             settings,
             experiment: Experiment::default(),
-            is_from_fork: false,
+            no_key_hint: None,
             progress,
             started: Instant::now(),
             push_id: None,

@@ -6,7 +6,7 @@ use super::plan::Plan;
 use super::slots::Slots;
 use crate::domain::extend_distinct;
 use crate::error::{Error, Kind, Result};
-use crate::llm::{Meter, Model, ModelId};
+use crate::llm::{Limits, Meter, Model, ModelId};
 use crate::parallel::lock;
 use crate::progress::Event;
 use crate::store::{Key, Reservation, Results};
@@ -17,6 +17,7 @@ pub struct Run<'a> {
     pub results: Results,
     pub slots: Slots,
     models: Mutex<Vec<String>>,
+    warnings: Mutex<Vec<String>>,
     failures: Mutex<Vec<Error>>,
     /// Models that no request can reach, each with the reason.
     unusable: Mutex<Vec<(ModelId, Error)>>,
@@ -35,6 +36,7 @@ impl<'a> Run<'a> {
             results,
             slots: Slots::new(plan.request.settings.jobs),
             models: Mutex::default(),
+            warnings: Mutex::default(),
             failures: Mutex::new(Vec::from_iter(plan.failure.clone())),
             unusable: Mutex::default(),
         };
@@ -63,6 +65,22 @@ impl<'a> Run<'a> {
         }
         self.results
             .reserve(key, self.meter.time_left()?, self.meter.progress)
+    }
+
+    /// A model that cannot be reached fails later, in its context, where the fallback can take over.
+    pub fn limits_of(&self, model: &Model) -> Limits {
+        model
+            .limits(self.meter)
+            .unwrap_or_else(|_| model.assumed_limits())
+    }
+
+    /// For the report.
+    pub fn warn(&self, warnings: Vec<String>) {
+        extend_distinct(&mut lock(&self.warnings), warnings);
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        lock(&self.warnings).clone()
     }
 
     pub fn note_model(&self, model: &Model) {

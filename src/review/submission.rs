@@ -22,6 +22,8 @@ pub struct Submission<'a> {
 impl Goal for Submission<'_> {
     type Outcome = Opinion;
     const TAKES_SEVERAL: bool = false;
+    // The rest is for checking its claims.
+    const SHARE_OF_TIME: f64 = 0.7;
 
     fn check(&mut self, submission: &Value) -> Result<Step<Opinion>> {
         let claims = loose::list(submission, &["findings"]);

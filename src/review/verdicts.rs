@@ -42,6 +42,7 @@ pub struct Verdicts<'a> {
 impl Goal for Verdicts<'_> {
     type Outcome = ();
     const TAKES_SEVERAL: bool = true;
+    const SHARE_OF_TIME: f64 = 0.95;
 
     fn check(&mut self, submission: &Value) -> Result<Step<()>> {
         let only = (self.questions.len() == 1).then_some(0);

@@ -16,6 +16,7 @@ pub struct View<'a> {
     pub start_tree: String,
     /// By path, the digest of each file's patch.
     pub patches: BTreeMap<String, String>,
+    pub timeout: std::time::Duration,
     trees: String,
     /// Why no model can review it. The secret scan and earlier blockers still count.
     pub failure: Option<Error>,
@@ -54,6 +55,7 @@ impl<'a> View<'a> {
             code: Grounder::new(workspace),
             start_tree: hex(range.old_side(repo)?.tree),
             patches,
+            timeout: request.timeout(),
             trees: request.trees()?,
             failure,
             deadline: Deadline::new(request.started, request.timeout()),

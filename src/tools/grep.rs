@@ -18,7 +18,7 @@ pub const LONGEST_LINE: usize = 400;
 const LONGEST_LIST_OF_FILES_LEFT: usize = 1500;
 const FILES_PER_TASK: usize = 128;
 
-const CUT_NOTICE: &str =
+pub const CUT_NOTICE: &str =
     "[cut: there are more matches. Narrow the pattern or the path, or raise head_limit.]\n";
 
 pub const DESCRIPTION: &str = "Search the files after the change for a regular expression. \
@@ -63,11 +63,13 @@ pub struct Search {
     pub after: usize,
     /// The most lines of output.
     pub limit: Option<usize>,
+    /// As grep does, in place of one heading for each file.
+    pub names_each_line: bool,
 }
 
 #[derive(Default)]
 pub struct Candidates {
-    /// The positions of the files whose unmasked text matches.
+    /// The positions of the files whose text matches.
     pub matching: Vec<usize>,
     /// How many files a partial clone lacks.
     absent: usize,
@@ -91,6 +93,7 @@ pub fn run(call: &mut Call, arguments: &Value) -> Output {
             "count" => Show::Counts,
             _ => Show::Lines,
         },
+        names_each_line: false,
         before: number(&["-B"]).unwrap_or(around),
         after: number(&["-A"]).unwrap_or(around),
         limit: number(&["head_limit"]).map(|limit| if limit == 0 { usize::MAX } else { limit }),
@@ -107,7 +110,7 @@ impl Search {
         let matcher = self.matcher(call)?;
         let files = call.workspace.files(Side::New)?;
         let Candidates { matching, absent } = self.candidates(call, &matcher)?;
-        let has_headings = self.show == Show::Lines;
+        let has_headings = self.show == Show::Lines && !self.names_each_line;
         let mut output = String::new();
         let mut unnumbered = Digest::default();
         let mut room = self.limit.unwrap_or(DEFAULT_LIMIT);
@@ -195,11 +198,11 @@ impl Search {
         let search = |task: &&[usize]| -> Result<Candidates, String> {
             let mut found = Candidates::default();
             for &index in *task {
-                let Some(text) = call.workspace.unmasked_text_at(Side::New, index)? else {
+                let Some(text) = call.workspace.text_at(Side::New, index)? else {
                     found.absent += 1;
                     continue;
                 };
-                if matcher.may_match(text.trim_start_matches('\u{feff}'))? {
+                if matcher.may_match(&text)? {
                     found.matching.push(index);
                 }
             }
@@ -215,8 +218,10 @@ impl Search {
     }
 
     fn report(&self, call: &Call, matcher: &Matcher, index: usize, path: &str) -> Output {
-        // Matched again after masking, or a search could spell out a secret guess by guess.
-        let content = call.workspace.masked_text_at(Side::New, index)?;
+        let content = call
+            .workspace
+            .text_at(Side::New, index)?
+            .unwrap_or_default();
         let lines: Vec<_> = content.lines().collect();
         let hits = matcher.hits(&lines, false)?;
         if hits.is_empty() {

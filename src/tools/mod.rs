@@ -16,7 +16,6 @@ mod script;
 mod spans;
 mod surroundings;
 mod symbol;
-mod text_cache;
 mod tool;
 mod workspace;
 

@@ -64,7 +64,10 @@ impl<'a> Symbol<'a> {
         let mut found = Vec::new();
         for index in search.candidates(call, &search.matcher(call)?)?.matching {
             call.deadline.check()?;
-            let content = call.workspace.masked_text_at(Side::New, index)?;
+            let content = call
+                .workspace
+                .text_at(Side::New, index)?
+                .unwrap_or_default();
             found.extend(self.find_in(&files[index].0, &content));
             if found.len() > MOST_DEFINITIONS {
                 break;

@@ -1,26 +1,30 @@
 //! The two sides of a change as a model may see them: masked, and without secret files
 //! or the shared dismissals.
 
-use std::borrow::Cow;
+use crate::git::Oid;
+use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::RwLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::resolve::resolve;
-use super::text_cache::{MaskedCache, UnmaskedCache};
 use crate::domain::Side;
 use crate::error::Result;
 use crate::git::{ChangeSet, Entry, Mode, Range, Repo, Snapshot, is_dismissals_file};
 use crate::sandbox::Runner;
 use crate::{redact, text};
 
+const MOST_KEPT_BYTES: usize = 256 << 20;
+const ABSENT: &str = "is absent from this partial clone: its content was never downloaded.";
 const LARGEST_READ: usize = 64 << 20;
 
 pub struct Workspace<'a> {
     pub change: Arc<ChangeSet>,
-    pub base_name: String,
     pub runner: Option<Runner>,
     sides: [Snapshot<'a>; 2],
-    unmasked: UnmaskedCache,
-    masked: MaskedCache,
+    /// Masked text by path and blob, kept from one call to the next.
+    texts: RwLock<BTreeMap<(Oid, String), Arc<str>>>,
+    kept_bytes: AtomicUsize,
 }
 
 impl<'a> Workspace<'a> {
@@ -28,10 +32,10 @@ impl<'a> Workspace<'a> {
         Ok(Self {
             change,
             runner: None,
-            base_name: range.base_name.clone(),
+
             sides: [range.new_side(repo), range.old_side(repo)?],
-            unmasked: UnmaskedCache::default(),
-            masked: MaskedCache::default(),
+            texts: RwLock::default(),
+            kept_bytes: AtomicUsize::new(0),
         })
     }
 
@@ -100,19 +104,26 @@ impl<'a> Workspace<'a> {
         if self.is_withheld(path) {
             return refuse("is not part of the review and cannot be read.");
         }
-        if let Some(text) = self.masked.get(entry.id) {
+        let key = (entry.id, path.to_owned());
+        if let Some(text) = self.texts.read().ok().and_then(|it| it.get(&key).cloned()) {
             return Ok(text);
         }
         let Some(bytes) = self.local_blob(side, entry)? else {
-            return refuse("is absent from this partial clone: its content was never downloaded.");
+            return refuse(ABSENT);
         };
         if bytes.len() > LARGEST_READ {
             return refuse("is too large to read.");
         }
-        match text::decode(&bytes) {
-            Some(text) => Ok(self.masked.mask_and_keep(entry.id, &text)),
-            None => refuse("is binary."),
+        let Some(text) = self.change.text_of(path, &bytes) else {
+            return refuse("is binary.");
+        };
+        let masked: Arc<str> = redact::mask(text.trim_start_matches('\u{feff}')).into();
+        if self.kept_bytes.fetch_add(masked.len(), Ordering::Relaxed) < MOST_KEPT_BYTES
+            && let Ok(mut texts) = self.texts.write()
+        {
+            texts.insert(key, masked.clone());
         }
+        Ok(masked)
     }
 
     pub(super) fn is_withheld(&self, path: &str) -> bool {
@@ -125,66 +136,17 @@ impl<'a> Workspace<'a> {
         is_such(path) || changed.is_some_and(|file| is_such(file.source_path()))
     }
 
-    /// The text of the file at `index` in [`Self::files`], only to tell whether a search should
-    /// look at it. Empty for what cannot be read; `None` for what a partial clone lacks.
-    pub(super) fn unmasked_text_at(
-        &self,
-        side: Side,
-        index: usize,
-    ) -> Result<Option<Cow<'_, str>>, String> {
-        let files = self.files(side)?;
-        let slot = self.unmasked.slot(side, index, files.len());
-        if let Some(text) = slot.get() {
-            return Ok(Some(Cow::Borrowed(text)));
+    /// The masked text of the file at `index` in [`Self::files`], and nothing else is ever searched.
+    /// Empty for what cannot be read; `None` for what a partial clone lacks.
+    pub(super) fn text_at(&self, side: Side, index: usize) -> Result<Option<Arc<str>>, String> {
+        let (path, entry) = &self.files(side)?[index];
+        if !entry.is_file() {
+            return Ok(Some(Arc::default()));
         }
-        let (path, entry) = &files[index];
-        let mut text = String::new();
-        if entry.is_file() && !self.is_withheld(path) {
-            let Some(bytes) = self.local_blob(side, *entry)? else {
-                return Ok(None);
-            };
-            text = text::decode_owned(bytes).unwrap_or_default();
+        match self.masked_text(side, path, *entry) {
+            Err(why) if why.ends_with(ABSENT) => Ok(None),
+            text => Ok(Some(text.unwrap_or_default())),
         }
-        Ok(Some(self.unmasked.keep(slot, text)))
-    }
-
-    /// The masked text of the file at `index` in [`Self::files`]. Empty for what cannot be read.
-    pub(super) fn masked_text_at(&self, side: Side, index: usize) -> Result<Arc<str>, String> {
-        let text = self.unmasked_text_at(side, index)?.unwrap_or_default();
-        // A withheld file must stay out of the cache, where another path may share its blob.
-        if text.is_empty() {
-            return Ok(Arc::default());
-        }
-        let (_, entry) = &self.files(side)?[index];
-        match self.masked.get(entry.id) {
-            Some(masked) => Ok(masked),
-            None => Ok(self.masked.mask_and_keep(entry.id, &text)),
-        }
-    }
-
-    /// Like [`Self::masked_text_at`], but `None` for what cannot be read, and no file without
-    /// secrets is masked twice.
-    pub(super) fn searchable_text_at(
-        &self,
-        side: Side,
-        index: usize,
-    ) -> Result<Option<Arc<str>>, String> {
-        let (_, entry) = self.files(side)?[index];
-        let text = self.unmasked_text_at(side, index)?.unwrap_or_default();
-        if text.is_empty() {
-            let objects = self.side(side).objects;
-            let is_empty = entry.is_file() && objects.local_blob_size(entry.id) == Some(0);
-            return Ok(is_empty.then(Arc::default));
-        }
-        if self.masked.is_changed(entry.id) == Some(false) {
-            return Ok(Some(text.trim_start_matches('\u{feff}').into()));
-        }
-        self.masked_text_at(side, index).map(Some)
-    }
-
-    /// Whether a file that has been read had a secret masked.
-    pub(super) fn has_masks(&self, entry: Entry) -> bool {
-        self.masked.is_changed(entry.id) == Some(true)
     }
 
     fn local_blob(&self, side: Side, entry: Entry) -> Result<Option<Vec<u8>>, String> {

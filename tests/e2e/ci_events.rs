@@ -41,6 +41,8 @@ fn rounds_hold_across_jobs_through_the_state_dir() {
                 .job(&project, &[command, &["--state-dir", "../kept"]].concat())
                 .exits(exit);
         }
+        let again = forge.job(&project, &[command, &["--state-dir", "../kept"]].concat());
+        again.says("delete the folder that `--state-dir` names");
         assert_eq!(model.reviews().len(), 2);
     }
 }
@@ -77,4 +79,42 @@ fn a_push_to_the_default_branch_is_reviewed_from_its_old_tip() {
         .var("GITHUB_ACTIONS", "true")
         .var("GITHUB_EVENT_PATH", "../event.json")
         .expect("changes_requested", &[]);
+}
+
+fn on_github(project: Project, event: Value) -> Project {
+    project.write("../event.json", event.to_string());
+    project
+        .var("GITHUB_ACTIONS", "true")
+        .var("GITHUB_EVENT_PATH", "../event.json")
+}
+
+#[test]
+fn the_base_branch_is_used_when_the_event_names_an_older_commit() {
+    let model = Model::new(bug_finder);
+    let project = Project::new(&model);
+    let old = project.sh("git rev-parse HEAD");
+    project.commit(&[("theirs.py", "bug_theirs(1)\n")]);
+    project.sh("git push -q origin HEAD:main");
+    project.set_cart("fine(amount)");
+    let head = json!({"sha": project.sh("git rev-parse HEAD")});
+    let request = json!({"number": 7, "base": {"sha": old, "ref": "main"}, "head": head});
+    let report = on_github(project, json!({"pull_request": request})).expect("approved", &[]);
+    assert_eq!(files(&report, "reviewed"), ["cart.py"]);
+}
+
+#[test]
+fn a_merge_queue_passes_with_no_request_and_dependabot_is_told_of_its_secrets() {
+    let model = Model::new(bug_finder);
+    let project = on_github(Project::changed(&model), json!({"merge_group": {}}));
+    project.expect("nothing_to_review", &["post"]);
+
+    let request =
+        json!({"number": 7, "user": {"login": "dependabot[bot]"}, "head": {"sha": "HEAD"}});
+    let project = on_github(project, json!({"pull_request": request}));
+    project
+        .var("DIFF_REVIEW_API_KEY", "")
+        .run(&[])
+        .exits(2)
+        .says("Dependabot's secrets");
+    assert!(model.asks().is_empty());
 }

@@ -36,7 +36,7 @@ fn every_encoding_and_path_is_reviewed_with_the_right_line() {
             report["discarded"]
         );
     }
-    has(&report["warnings"].to_string(), "long.py: only the first");
+    has(&report["files"].to_string(), "past byte 8000");
 }
 
 #[test]
@@ -154,7 +154,7 @@ fn renames_copies_modes_symlinks_submodules_and_deletions_are_compact() {
         "to executable",
         "symlink",
         "+../outside.txt",
-        "Subproject commit",
+        "a submodule, whose code was not read",
         "gone.py (deleted",
     ] {
         has(&message, shown);

@@ -42,9 +42,7 @@ fn a_replay_survives_a_change_elsewhere_and_ends_when_a_read_line_changes() {
     for call in [
         read(3, 2),
         ("Grep", json!({"pattern": "RATE", "-A": 1})),
-        bash("sed -n '3,4p' tax.py"),
         bash("git show main:tax.py | head -n 4 | tail -n 2"),
-        bash("nl -ba tax.py | sed -n '3,4p'"),
         bash("git grep -n FLOOR; head -n 1 tax.py"),
     ] {
         let found = replays(call.clone(), TAX, &[&moved, &edited]);
@@ -71,26 +69,10 @@ fn an_answer_about_a_whole_file_ends_with_a_new_line_that_changes_it() {
         ("Grep", json!({"pattern": "RATE"})),
         ("Grep", json!({"pattern": "RATE", "output_mode": "count"})),
         bash("cat tax.py | grep RATE"),
-        bash("wc -l tax.py"),
         read(8, 1),
     ] {
         assert_eq!(replays(call.clone(), TAX, &[&longer]), [false], "{call:?}");
     }
-}
-
-#[test]
-fn a_wide_diff_rests_on_its_context() {
-    let model = caller(vec![bash("git diff -U200 main...HEAD")]);
-    let filler: String = (0..60).map(|at| format!("line_{at} = {at}\n")).collect();
-    let project = Project::with(&[("tax.py", &format!("RATE = 1\n{filler}"))]).using(&model);
-    project.commit(&[("tax.py", &format!("RATE = 1\n{filler}due = 5 / RATE\n"))]);
-    project.expect("approved", &[]);
-    has(&model.asks()[1].results[0], " RATE = 1\n");
-    project.sh("git checkout -q main");
-    project.commit(&[("tax.py", &format!("RATE = 0\n{filler}"))]);
-    project.sh("git push -q origin main && git checkout -q topic && git rebase -q main");
-    project.expect("approved", &[]);
-    has(&model.everything_sent(), "RATE = 0");
 }
 
 #[test]

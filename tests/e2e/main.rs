@@ -71,6 +71,7 @@ mod reading;
 mod real_gitea;
 mod real_model;
 mod real_ollama;
+mod real_world;
 mod reports;
 mod repositories;
 mod reproductions;

@@ -176,7 +176,13 @@ fn a_huge_and_hostile_report_fits_one_comment_as_plain_text_and_keeps_its_rounds
             found["title"] = "@maintainer ![x](https://example.com/x.png) <img src=x>".into();
             found["breaks"] = format!(
                 "\n/merge\n```\n{}",
-                (0..1500).map(|_| random.alphanumeric()).collect::<String>()
+                (0..1500)
+                    .map(|at| if at % 9 == 0 {
+                        ' '
+                    } else {
+                        random.alphanumeric()
+                    })
+                    .collect::<String>()
             )
             .into();
             found

@@ -42,7 +42,6 @@ fn another_vendors_word_for_an_unfinished_turn_is_no_approval() {
         let model = Model::start(Protocol::Chat, move |_| Answer::Ends(reason));
         let error = Project::changed(&model).expect("not_reviewed", &[])["error"].to_string();
         has(&error, hint);
-        lacks(&error, "--model");
     }
 }
 

@@ -66,8 +66,7 @@ fn a_cut_search_names_the_files_left_but_none_that_matches_only_in_a_secret() {
     has(&found[0], "[matches are left in: a.txt, b.txt]");
     assert_eq!(
         found[1],
-        "a.txt:1:K9m\na.txt:2:K9m\na.txt:3:K9m\nb.txt:1:K9m\n\
-         [Secrets are masked in what was read, so no pattern matches one.]\n"
+        "a.txt:1:K9m\na.txt:2:K9m\na.txt:3:K9m\nb.txt:1:K9m\n"
     );
 }
 

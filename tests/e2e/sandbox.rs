@@ -77,7 +77,7 @@ fn a_command_sees_the_commit_and_no_network_secret_history_or_other_folder() {
             "exited with code 2",
             "amount += item.price",
             "made\n",
-            "[masked GitHub token]",
+            "[masked GitHub token: ",
         ] {
             has(&result(&model), expected);
         }

@@ -153,7 +153,7 @@ fn a_value_named_on_the_line_above_is_masked_in_the_diff_and_its_quote_grounds()
     project.commit(&[("pod.yml", &pod("new4PLANTED"))]);
     let report = project.expect("commented", &[]);
     assert_eq!(report["findings"][0]["line"], 3);
-    has(&model.everything_sent(), "value: [masked secret]");
+    has(&model.everything_sent(), "value: [masked secret: ");
     lacks(&(model.everything_sent() + &report.to_string()), "PLANTED");
 }
 
@@ -170,7 +170,7 @@ fn made_up_tokens_and_a_firebase_web_key_are_masked_and_pushed() {
     project.push("origin topic").exits(0);
     has(
         &model.everything_sent(),
-        "apiKey: '[masked Google API key]'",
+        "apiKey: '[masked Google API key: ",
     );
 }
 

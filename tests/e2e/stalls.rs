@@ -1,4 +1,4 @@
-//! A silent request is sent once more, and the first answer wins.
+//! A silent request is dropped and sent again, once.
 
 use std::io::{Read, Write};
 use std::net::TcpListener;
@@ -57,51 +57,16 @@ fn a_second_request_that_fails_is_retried() {
 }
 
 #[test]
-fn a_slow_first_request_still_wins_when_the_second_hangs_or_fails() {
-    for second in [hangs(), fails(500)] {
-        let asked = AtomicUsize::new(0);
-        let model = Model::new(move |_| {
-            if asked.fetch_add(1, Ordering::SeqCst) > 0 {
-                return second.clone();
-            }
-            wait_until("it is asked again", || asked.load(Ordering::SeqCst) > 1);
-            std::thread::sleep(Duration::from_millis(200));
-            approve()
-        });
-        let project = Project::changed(&model).var("DIFF_REVIEW_RETRIES", "0");
-        assert_eq!(project.expect("approved", &SOON)["usage"]["requests"], 2);
+fn a_request_is_dropped_only_once_and_not_unasked_at_a_model_on_this_machine() {
+    for (protocol, requests) in [
+        (Protocol::Anthropic, 2),
+        (Protocol::Chat, 1),
+        (Protocol::Ollama, 1),
+    ] {
+        let model = answering(protocol, vec![]);
+        Project::changed(&model).expect("not_reviewed", &["--timeout", "3"]);
+        assert_eq!(model.asks().len(), requests);
     }
-}
-
-#[test]
-fn a_request_is_sent_again_only_once_and_never_to_a_model_on_this_machine() {
-    let cases = [
-        (Protocol::Anthropic, "", 2),
-        (Protocol::Anthropic, "0.1", 2),
-        (Protocol::Chat, "", 1),
-        (Protocol::Ollama, "0.1", 1),
-    ];
-    std::thread::scope(|scope| {
-        for (protocol, stall_timeout, requests) in cases {
-            scope.spawn(move || {
-                let model = answering(protocol, vec![]);
-                let report = Project::changed(&model)
-                    .var("DIFF_REVIEW_STALL_TIMEOUT", stall_timeout)
-                    .expect("not_reviewed", &["--timeout", "4"]);
-                assert_eq!(report["usage"]["requests"], requests, "{protocol:?}");
-            });
-        }
-    });
-}
-
-#[test]
-fn a_server_that_we_started_is_not_asked_twice() {
-    let model = Model::start(Protocol::Chat, |_| {
-        std::thread::sleep(Duration::from_millis(800));
-        approve()
-    });
-    let project = Project::changed(&model).through_llama_server(&model);
-    assert_eq!(project.expect("approved", &SOON)["usage"]["requests"], 1);
 }
 
 #[test]

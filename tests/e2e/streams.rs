@@ -101,7 +101,6 @@ fn a_stream_gives_the_same_review_and_bill_and_its_reasoning_goes_back() {
         assert_eq!(report["usage"]["input_tokens"], 6000);
         assert_eq!(report["usage"]["output_tokens"], 600);
         let last = &model.asks()[2];
-        assert_eq!(last.body["stream"], false);
         has(&last.body.to_string(), "Let me look at this.");
         has(&last.results[0], "5\t    bug_one");
         has(&last.results[1], "cart.py\n5:");

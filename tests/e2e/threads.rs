@@ -136,7 +136,9 @@ fn a_refusal_to_resolve_is_a_warning_and_only_the_same_commit_tries_again() {
         project.set_cart("fine(amount)");
         forge.state().refuses_to_resolve = true;
         let report = forge.post(&project, "approved");
-        has(&report["warnings"].to_string(), "was not resolved");
+        // On GitHub that is the usual case, since the workflow cannot write contents.
+        let warns = report["warnings"].to_string().contains("was not resolved");
+        assert_eq!(warns, forge.kind != crate::support::forge::Kind::GitHub);
         assert_eq!(threads(&forge), ["cart.py marked"]);
 
         forge.state().refuses_to_resolve = false;

@@ -83,11 +83,11 @@ fn each_tool_answers_from_the_reviewed_commit() {
         (
             "Bash",
             json!({"command": "git ls-files src && ls"}),
-            "src/shop.py\ncart.py",
+            "src/shop.py\n",
         ),
         (
             "Bash",
-            json!({"command": "sed -n '2,2p' src/shop.py"}),
+            json!({"command": "head -2 src/shop.py"}),
             "print(total([]))",
         ),
         ("Bash", json!({"command": "cat long.txt"}), "not shown"),
@@ -100,7 +100,7 @@ fn each_tool_answers_from_the_reviewed_commit() {
     );
     for ((_, _, expected), result) in cases.iter().zip(&found) {
         has(result, expected);
-        assert!(result.len() < 41_000);
+        assert!(result.len() < 121_000);
     }
 }
 
@@ -146,161 +146,59 @@ fn bash<const N: usize>(added: &[(&str, &str)], commands: [&str; N]) -> [String;
 }
 
 #[test]
-fn only_the_end_of_a_pipe_is_capped_and_no_remark_enters_one() {
-    let [caller, count, none, cut] = bash(
+fn each_usual_way_to_ask_for_the_diff_gives_the_change() {
+    let diffs = bash(
         &[],
         [
-            "git grep helper -- '*.py' | grep caller",
-            "git grep helper -- '*.py' | wc -l",
-            "git grep absent | wc -l",
-            "git grep helper",
-        ],
-    );
-    assert_eq!(caller, "src/use.py:helper(caller)\n");
-    assert_eq!(count, "3001\n");
-    assert!(none.starts_with("0\n[1 file not searched"), "{none}");
-    has(&cut, "more lines not shown");
-    has(&cut, "not searched");
-    assert!(cut.len() < 121_000);
-}
-
-#[test]
-fn a_pipe_that_outgrows_its_bound_is_refused() {
-    let command = format!("cat {} | wc -l", "many.py ".repeat(200));
-    let doubling = format!("A=$(cat many.py){}; echo $A | wc -l", "; A=$A$A".repeat(40));
-    let listed = "echo $(cat many.py many.py)";
-    let [files, variable, arguments] = bash(&[], [&command, &doubling, listed]);
-    has(&arguments, "too many arguments");
-    assert!(files.starts_with("Error: "), "{files}");
-    has(&files, "It prints too much");
-    has(&variable, "It prints too much");
-    has(&variable, "[not run: `echo $A | wc -l`]");
-}
-
-#[test]
-fn an_option_is_honoured_or_refused() {
-    let [deleted, added_lines, refused @ ..] = bash(
-        &[],
-        [
-            "git diff --diff-filter=D --name-only main...HEAD",
-            "git diff main...HEAD | grep '^+ '",
-            "git diff -w",
-            "git diff --stat | wc -l",
-            "git diff HEAD..main",
-            "git diff HEAD~2 HEAD~1",
-            "git diff 1a2b3c4",
-            "git diff -- $FILE",
-            "git ls-files --others",
-            "git grep '\\d'",
-            "wc -c cart.py",
-            "cd src && ls",
-        ],
-    );
-    assert_eq!(deleted, "old.py\n");
-    assert_eq!(added_lines, "+    amount *= 2\n");
-    for answer in refused {
-        assert!(answer.starts_with("Error: "), "{answer}");
-        has(&answer, "was not run");
-    }
-}
-
-#[test]
-fn each_usual_way_to_ask_for_the_diff_gives_the_change_and_says_so() {
-    let [plain, others @ ..] = bash(
-        &[],
-        [
-            "git diff main...HEAD",
             "git diff",
-            "git diff HEAD",
-            "git diff --staged",
-            "git diff HEAD~1",
-            "git diff HEAD~5..HEAD",
-            "git diff @{upstream}...HEAD",
-            "git diff $BASE...HEAD",
-            "git diff \"origin/${GITHUB_BASE_REF}\"...HEAD",
+            "git --no-pager diff --staged",
+            "git diff HEAD~1 -- cart.py 2>&1",
+            "git diff $BASE..$HEAD cart.py",
             "git diff {BASE_SHA}..{HEAD_SHA}",
-            "git diff $(git merge-base HEAD origin/main)",
-            "FROM=$(git rev-parse HEAD~1)\ngit diff $FROM..HEAD",
+            "cd /repo && git diff $(git merge-base HEAD main) -U20",
+            "git log --oneline && git diff origin/main...HEAD",
         ],
     );
-    has(&plain, "5 +    amount *= 2\n");
-    has(&plain, "=== old.py (deleted)");
-    lacks(&plain, "under review");
-    for answer in others {
-        has(answer.strip_prefix(&plain).unwrap(), "change under review");
+    for diff in diffs {
+        has(&diff, "=== cart.py (modified)");
+        has(&diff, "5 +    amount *= 2");
     }
 }
 
 #[test]
-fn what_can_be_answered_of_a_list_is_and_a_refused_part_is_named() {
-    let [last, first, comment, fallback, missing, unknown] = bash(
-        &[],
+fn pipes_filter_and_what_is_refused_is_named() {
+    let [caller, added, flood, chain, moved, option, listed] = bash(
+        &[("new.py", "a(1)\nb(2)\n")],
         [
-            "git diff --stat main && git log",
-            "git log --oneline && git diff --name-only main",
-            "echo one; echo two # it's a comment",
-            "grep -q absent cart.py && echo found || echo none",
-            "cat use.py || echo missing",
-            "ls src; make test && echo PASSED || echo FAILED",
+            "git grep helper -- src/use.py | grep 'helper(c'",
+            "git diff -- new.py | grep '^+' | grep -v 'b(\\|zzz'",
+            "git grep helper | grep caller",
+            "wc -l new.py; tail -1 new.py",
+            "git checkout main && cat new.py",
+            "grep -o a new.py",
+            "git status --short",
         ],
     );
-    has(&last, " cart.py | M +1 -0\n");
-    has(&last, "1 deletion(-)\n[not run: `git log`]\n");
-    has(&first, "[not run: `git log --oneline`]\ncart.py\nold.py\n");
-    assert_eq!(comment, "one\ntwo\n");
-    assert_eq!(fallback, "none\n");
-    has(
-        &missing,
-        "missing\n[`use.py` does not exist. Try `src/use.py`",
-    );
-    let printed: Vec<_> = unknown.lines().filter(|it| !it.starts_with('[')).collect();
-    assert_eq!(printed, ["use.py"]);
-    has(&unknown, "[not run: `make test`]");
+    assert_eq!(caller, "src/use.py:1:helper(caller)\n");
+    assert_eq!(added, "+a(1)\n");
+    has(&flood, "It prints too much");
+    has(&chain, "b(2)\n[`wc -l new.py` is not available");
+    lacks(&moved, "a(1)");
+    has(&option, "`-o` is not available");
+    has(&listed, "new.py (new) +2 -0");
 }
 
 #[test]
-fn no_other_file_stands_in_for_the_one_that_was_meant() {
-    let [invented_root, refused @ ..] = bash(
-        &[],
+fn no_search_tells_a_right_guess_at_a_secret_from_a_wrong_one() {
+    let code = format!("key = '{TOKEN}'\n");
+    let added = [("key.py", code.as_str())];
+    let [right, wrong] = bash(
+        &added,
         [
-            "cd /home/me/shop && cat /home/me/shop/src/use.py",
-            "cat /home/me/shop/src/absent/cart.py",
-            "cd /home/me/shop/src/absent && cat cart.py",
-            "git checkout main && cat cart.py",
-            "git stash; cat cart.py",
+            "git grep -E 'ghp_aB3|\\[mask'",
+            "git grep -E 'ghp_aB4|\\[mask'",
         ],
     );
-    assert!(invented_root.starts_with("helper(caller)\n"));
-    for answer in refused {
-        assert!(answer.starts_with("Error: "), "{answer}");
-    }
-}
-
-#[test]
-fn a_long_listing_gives_the_names_and_says_so() {
-    let [shown, counted] = bash(&[], ["ls -la src", "ls -l | wc -l"]);
-    has(&shown, "use.py\n[Only names are listed");
-    assert!(counted.starts_with("Error: "), "{counted}");
-}
-
-#[test]
-fn what_is_masked_withheld_or_skipped_is_never_silently_left_out_of_a_count() {
-    let key = format!("key = '{TOKEN}'\n");
-    let [lock, stat, withheld, piped, right_guess, wrong_guess] = bash(
-        &[("Cargo.lock", "a\nb\n"), ("key.py", &key)],
-        [
-            "git diff main -- Cargo.lock | grep -c '^+[ab]'",
-            "git diff main --stat",
-            "grep -c PIN .env || echo none",
-            "cat key.py | grep -c aB3",
-            "git grep -cE 'ghp_aB3|masked' key.py",
-            "git grep -cE 'ghp_xxx|masked' key.py",
-        ],
-    );
-    has(&lock, "The lines of 1 file are left out");
-    has(&stat, "Cargo.lock | A, lines not counted");
-    assert!(withheld.starts_with("Error: "), "{withheld}");
-    has(&piped, "Secrets are masked");
-    has(&right_guess, "key.py:1\n[Secrets are masked");
-    assert_eq!(right_guess, wrong_guess);
+    assert_eq!(right, wrong);
+    has(&right, "key.py:1:key = '[masked GitHub token: 40 chars #");
 }

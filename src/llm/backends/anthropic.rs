@@ -8,7 +8,6 @@ use crate::llm::conversation::Provider;
 use crate::llm::endpoint::{self, Endpoint, Header};
 use crate::llm::meter::Meter;
 use crate::llm::prices::{LongContext, Price};
-use crate::llm::stall::OnLoopback;
 use crate::llm::wire::HttpProvider;
 
 const NAME: &str = "anthropic";
@@ -24,7 +23,7 @@ pub static ANTHROPIC: Backend = Backend {
     ],
     usual_model: |_| Ok("sonnet".to_owned()),
     context_tokens: 400_000,
-    output_tokens: 32_000,
+    output_tokens: 64_000,
     price,
     route: Route::Http(&ENDPOINT),
     detection: Some(Detection {
@@ -46,7 +45,8 @@ static ENDPOINT: Endpoint = Endpoint {
     headers: &[("anthropic-version", "2023-06-01")],
     key_variables: &["ANTHROPIC_API_KEY", TOKEN_VARIABLE],
     key_header,
-    on_loopback: OnLoopback::Gateway,
+    may_run_locally: false,
+    headers_variable: Some("ANTHROPIC_CUSTOM_HEADERS"),
 };
 
 pub fn is_claude_name(name: &str) -> bool {

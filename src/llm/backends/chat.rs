@@ -7,7 +7,6 @@ use crate::llm::conversation::Provider;
 use crate::llm::endpoint::{self, Endpoint};
 use crate::llm::meter::Meter;
 use crate::llm::settings::ModelSettings;
-use crate::llm::stall::OnLoopback;
 use crate::llm::wire::HttpProvider;
 
 const NAME: &str = "chat";
@@ -34,7 +33,8 @@ pub static ENDPOINT: Endpoint = Endpoint {
     headers: &[],
     key_variables: &[],
     key_header: |key, _| endpoint::bearer(key),
-    on_loopback: OnLoopback::UsuallyModel,
+    may_run_locally: true,
+    headers_variable: None,
 };
 
 fn usual_model(_: &ModelSettings) -> Result<String> {

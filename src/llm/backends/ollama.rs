@@ -9,7 +9,6 @@ use crate::llm::meter::Meter;
 use crate::llm::ollama::{Ollama, best_model};
 use crate::llm::prices::Price;
 use crate::llm::settings::ModelSettings;
-use crate::llm::stall::OnLoopback;
 use crate::llm::wire::HttpProvider;
 
 const NAME: &str = "ollama";
@@ -42,7 +41,8 @@ static ENDPOINT: Endpoint = Endpoint {
     headers: &[],
     key_variables: &[],
     key_header: |key, _| endpoint::bearer(key),
-    on_loopback: OnLoopback::Model,
+    may_run_locally: true,
+    headers_variable: None,
 };
 
 fn usual_model(settings: &ModelSettings) -> Result<String> {
@@ -56,6 +56,16 @@ fn usual_model(settings: &ModelSettings) -> Result<String> {
 /// As Ollama reads it: plain HTTP and its own port, unless the variable says otherwise.
 fn ollama_host() -> String {
     let host = env_text("OLLAMA_HOST").unwrap_or_else(|| "127.0.0.1".into());
+    // The variable also tells Ollama where to listen, and Windows cannot dial "everywhere".
+    let host = match host
+        .rsplit("//")
+        .next()
+        .unwrap_or_default()
+        .starts_with("0.0.0.0")
+    {
+        true => host.replacen("0.0.0.0", "127.0.0.1", 1),
+        false => host,
+    };
     if host.contains("://") {
         host
     } else if host.starts_with(':') {

@@ -8,7 +8,6 @@ use crate::llm::endpoint::{self, Endpoint};
 use crate::llm::meter::Meter;
 use crate::llm::openai::OpenAi;
 use crate::llm::prices::{LongContext, Price};
-use crate::llm::stall::OnLoopback;
 use crate::llm::wire::HttpProvider;
 
 const NAME: &str = "openai";
@@ -18,7 +17,7 @@ pub static OPENAI: Backend = Backend {
     aliases: &[],
     usual_model: |_| Ok("gpt-6.2-sol".to_owned()),
     context_tokens: 400_000,
-    output_tokens: 32_000,
+    output_tokens: 64_000,
     price,
     route: Route::Http(&ENDPOINT),
     detection: Some(Detection {
@@ -40,7 +39,8 @@ static ENDPOINT: Endpoint = Endpoint {
     headers: &[],
     key_variables: &["OPENAI_API_KEY"],
     key_header: |key, _| endpoint::bearer(key),
-    on_loopback: OnLoopback::Gateway,
+    may_run_locally: false,
+    headers_variable: None,
 };
 
 fn price(model: &str) -> Option<Price> {

@@ -8,6 +8,13 @@ use crate::llm::fallback::{FORMAT_WORDS, Fallback, items, remove};
 
 pub const ALL: &[Fallback] = &[
     Fallback {
+        part: "`stream_options`",
+        words: &["stream_options", "include_usage"],
+        is_usual_suspect: false,
+        apply: |body| remove(body, "stream_options"),
+    },
+    crate::llm::fallback::NO_STREAM,
+    Fallback {
         part: "that effort for this model",
         words: &["effort", "support thinking"],
         is_usual_suspect: false,

@@ -1,4 +1,4 @@
-//! Requests and answers. No stream is asked for, so that messages can be echoed exactly.
+//! Requests and answers.
 
 use std::num::NonZeroUsize;
 
@@ -149,7 +149,8 @@ impl Wire for Chat {
     }
 
     fn body(&self, request: &Request) -> Value {
-        let mut body = json!({"model": self.model, "stream": false});
+        let mut body = json!({"model": self.model, "stream": true});
+        body["stream_options"] = json!({"include_usage": true});
         if let Some(field) = self.output_cap_field {
             body[field] = self.limits.output_tokens.into();
         }

@@ -1,4 +1,4 @@
-//! Puts a streamed answer together, for servers that stream although they were told not to.
+//! Puts a streamed answer together.
 
 use serde_json::{Map, Value, json};
 

@@ -34,6 +34,11 @@ pub fn describe_destination() -> Result<String> {
     })
 }
 
+/// The gateway or cloud that the user's own `claude` goes to.
+pub fn users_gateway() -> Result<Option<String>> {
+    gateway(&ClaudeSettings::load()?)
+}
+
 /// Names the gateway or cloud that requests go to. `None` when they go straight to Anthropic.
 pub fn gateway(settings: &ClaudeSettings) -> Result<Option<String>> {
     for (ending, cloud, address_variable) in CLOUDS {

@@ -72,7 +72,7 @@ impl<'a> Exchange<'a> {
         if printed["type"] != "stream_event" {
             self.meter.trace(|| {
                 let scrubbed = self.program.scrub(printed.to_string());
-                let response: Value = serde_json::from_str(&scrubbed).unwrap_or_default();
+                let response: Value = serde_json::from_str(&scrubbed).unwrap_or(scrubbed.into());
                 json!({"program": "claude", "response": response})
             })?;
         }

@@ -1,7 +1,9 @@
 //! Runs the user's `customHeadersHelper`, which `claude` ignores in `--settings`.
 //! Its output is never shown, since headers may hold a key.
 
+use crate::llm::endpoint::parse_headers;
 use std::collections::BTreeMap;
+use std::process::ExitStatus;
 use std::time::Duration;
 
 use super::settings::ClaudeSettings;
@@ -33,12 +35,26 @@ pub fn resolve_helper(settings: &mut ClaudeSettings, timeout: Duration) -> Resul
 
 /// The names and values that `claude` adds to each request.
 pub fn custom(settings: &ClaudeSettings) -> Vec<(String, String)> {
-    let lines = settings.variable(VARIABLE).unwrap_or_default();
-    let mut headers = Vec::new();
-    for (name, value) in lines.lines().filter_map(|line| line.split_once(':')) {
-        headers.push((name.trim().to_owned(), value.trim().to_owned()));
-    }
-    headers
+    parse_headers(&settings.variable(VARIABLE).unwrap_or_default())
+}
+
+/// What `apiKeyHelper` prints, so that an echo of it can be masked. `claude` reports a failure itself.
+pub fn helpers_key(settings: &ClaudeSettings, timeout: Duration) -> Option<String> {
+    let command = settings.carried.get("apiKeyHelper")?.as_str()?;
+    let (printed, _) = run_helper(command, settings, timeout).ok()?;
+    Some(printed.trim().to_owned())
+}
+
+fn run_helper(
+    command: &str,
+    settings: &ClaudeSettings,
+    timeout: Duration,
+) -> Result<(String, ExitStatus)> {
+    // Not in the repository, whose files a relative path would run.
+    let empty_folder = files::scratch_folder()?;
+    let mut shell = process::shell(command);
+    shell.envs(&settings.env).current_dir(empty_folder.path());
+    capture(&mut shell, timeout).context("cannot run a helper of Claude Code's settings")
 }
 
 fn run(
@@ -46,12 +62,7 @@ fn run(
     settings: &ClaudeSettings,
     timeout: Duration,
 ) -> Result<BTreeMap<String, String>> {
-    // Not in the repository, whose files a relative path would run.
-    let empty_folder = files::scratch_folder()?;
-    let mut shell = process::shell(command);
-    shell.envs(&settings.env).current_dir(empty_folder.path());
-    let (printed, status) =
-        capture(&mut shell, timeout).context(format_args!("cannot run `{HELPER}`"))?;
+    let (printed, status) = run_helper(command, settings, timeout)?;
     if let Ok(headers) = serde_json::from_str(&printed)
         && status.success()
     {

@@ -14,6 +14,6 @@ mod session;
 mod settings;
 mod turns;
 
-pub use destination::describe_destination;
+pub use destination::{describe_destination, users_gateway};
 pub use program::find_claude;
 pub use session::ClaudeCli;

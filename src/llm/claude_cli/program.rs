@@ -27,7 +27,7 @@ pub struct Program {
 }
 
 pub fn find_claude() -> Option<PathBuf> {
-    which::which("claude").ok()
+    crate::environment::find_program("claude")
 }
 
 impl Program {
@@ -56,7 +56,7 @@ impl Program {
         Ok(Self {
             path,
             model: target.name.to_owned(),
-            secrets: known_secrets(&settings),
+            secrets: known_secrets(&settings, target),
             settings,
             has_gateway: gateway.is_some(),
         })
@@ -64,15 +64,17 @@ impl Program {
 
     /// `claude` passes on a server's words, which may echo the key.
     pub fn scrub(&self, text: String) -> String {
-        without_secrets(text, &self.secrets)
+        crate::redact::mask(&without_secrets(text, &self.secrets)).into_owned()
     }
 }
 
-/// Those that we can know. What `apiKeyHelper` prints, and a stored login, only `claude` sees.
-fn known_secrets(settings: &ClaudeSettings) -> Vec<String> {
+/// Those that we can know. A stored login, and a key that a helper makes anew each time, have their shape.
+fn known_secrets(settings: &ClaudeSettings, target: &Target) -> Vec<String> {
     let mut named = headers::custom(settings);
     for name in KEY_VARIABLES {
         named.extend(settings.variable(name).map(|key| (name.to_owned(), key)));
     }
+    let helpers_key = headers::helpers_key(settings, target.settings.key_timeout);
+    named.extend(helpers_key.map(|key| ("key".to_owned(), key)));
     secrets_among(&named)
 }

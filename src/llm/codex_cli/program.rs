@@ -21,7 +21,7 @@ pub const RENEWAL_ADDRESS: &str = "CODEX_REFRESH_TOKEN_URL_OVERRIDE";
 const PASSED_ON: [&str; 2] = ["CODEX_CA_CERTIFICATE", RENEWAL_ADDRESS];
 
 pub fn find_codex() -> Option<PathBuf> {
-    which::which("codex").ok()
+    crate::environment::find_program("codex")
 }
 
 pub struct Program {

@@ -282,7 +282,7 @@ fn read_responses(request: &Request, body: &Value, ask: &mut Ask) -> Result<(), 
             }
             _ => ask
                 .texts
-                .extend((item["role"] == "user").then(|| text(&item["content"]))),
+                .extend((item["role"] == "user").then(|| content(item))),
         }
     }
     require(open.is_empty(), "no output for a call")
@@ -296,10 +296,8 @@ fn read_chat(
 ) -> Result<(), String> {
     if protocol == Protocol::Ollama {
         require(
-            ["stream", "truncate", "shift"]
-                .iter()
-                .all(|name| body[name] == false),
-            "would stream or truncate",
+            ["truncate", "shift"].iter().all(|name| body[name] == false),
+            "would truncate",
         )?;
         require(
             body["options"]["num_ctx"].as_u64() > Some(request.body.len() as u64 / 4),
