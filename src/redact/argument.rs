@@ -1,4 +1,4 @@
-//! A password that is passed to a call. It has no name, so the less its line says, the more its value must.
+//! A quoted password that no name announces, as in a call or on a command line. It has no name, so the less its line says, the more its value must.
 
 use super::cursor::Cursor;
 use super::guess;
@@ -19,7 +19,7 @@ const ACCOUNTS: &str = "root admin sa postgres user username";
 const TAKES_OPEN_VALUE: &str = "id ids uuid guid hash digest sha checksum commit revision public \
     address assert expect equal equals eq decode atob find";
 
-/// `cursor` is at the `(` or `,` before the string.
+/// `cursor` is at the `(`, `,` or blank before the string.
 pub fn secret_after(mut cursor: Cursor) -> Option<Secret> {
     cursor.at += 1;
     let start = cursor;
@@ -27,8 +27,13 @@ pub fn secret_after(mut cursor: Cursor) -> Option<Secret> {
     let literal = Literal::quoted(cursor)?;
     let value = literal.value();
     // Before a colon it is the name of a field.
-    if !guess::is_password(value) || literal.after.peek() == Some(b':') {
+    let is_identifier = value.matches('_').count() >= 3;
+    if !guess::is_password(value) || is_identifier || literal.after.peek() == Some(b':') {
         return None;
+    }
+    // What a sign-up form asks for is a password wherever it is quoted.
+    if guess::is_strong_password(value) && value.contains(['!', '@', '#', '*']) {
+        return Some(Secret::guessed(literal.span));
     }
     let line = start.line_before();
     let before = &line[line.ceil_char_boundary(line.len().saturating_sub(CONTEXT))..];

@@ -36,24 +36,22 @@ const SIGN_INS: &[&str] = &[
 pub fn secret_of(name: &Name) -> Option<Secret> {
     let mut cursor = name.after();
     let is_quoted = cursor.eat_any(&["\"", "'", "\\\""]);
-    let judge = |literal: Option<Literal>, at_most: Expected| {
+    let as_named = |literal: Option<Literal>| {
         let literal = literal.filter(Literal::may_be_secret)?;
         let expected = name::expected_of(name.written());
-        let secret = if expected.is_some_and(|it| literal.is_secret(it.min(at_most))) {
+        let secret = if expected.is_some_and(|it| literal.is_secret(it)) {
             Secret::named(literal.span)
-        } else if at_most == Expected::Password && guess::is_secret_of(name.written(), &literal) {
+        } else if guess::is_secret_of(name.written(), &literal) {
             Secret::guessed(literal.span)
         } else {
             return None;
         };
         (!name.is_in_resource_name()).then_some(secret)
     };
-    let as_named = |literal| judge(literal, Expected::Password);
+
     if let Some(mut value) = after_sign(cursor) {
         value.eat("ConvertTo-SecureString ");
         return as_named(Literal::read(value))
-            // What a call is given may be the name of a secret, so it must look random.
-            .or_else(|| judge(wrapped(value), Expected::Key))
             .or_else(|| as_named(entry::value_below(value)))
             .or_else(|| as_named(entry::value_of_entry(value)))
             .or_else(|| sign_in(name, value));
@@ -68,6 +66,7 @@ pub fn secret_of(name: &Name) -> Option<Secret> {
             true => as_named(second_argument(name, cursor)),
             false => as_named(after_blank(name, cursor)),
         })
+        .or_else(|| next_word(name, cursor))
 }
 
 /// Where the value starts in `name = …`, `name: …` or `name: Type = …`.
@@ -94,18 +93,6 @@ fn after_sign(mut cursor: Cursor) -> Option<Cursor> {
     }
     cursor.skip_blanks();
     Some(cursor)
-}
-
-/// `SecretStr("…")`, `[]byte("…")` or `String::from("…")`.
-fn wrapped(mut cursor: Cursor) -> Option<Literal> {
-    cursor.eat("new ");
-    cursor.take_up_to(32, |it| {
-        is_word_byte(it) || matches!(it, b'.' | b':' | b'[' | b']')
-    });
-    if !cursor.eat("(") {
-        return None;
-    }
-    Literal::quoted(cursor)
 }
 
 /// `setPassword("…")`.
@@ -176,6 +163,15 @@ fn after_blank<'t>(name: &Name, mut cursor: Cursor<'t>) -> Option<Literal<'t>> {
     let is_next_option =
         value.value().starts_with("--") || value.value().contains("=") && is_option;
     ((is_option || is_setting || has_any(before, DIRECTIVES)) && !is_next_option).then_some(value)
+}
+
+/// In any other syntax, or in a sentence, a word that follows the name and can only be a password.
+fn next_word(name: &Name, mut cursor: Cursor) -> Option<Secret> {
+    cursor.take_up_to(12, |byte| b" \t}]\"',0".contains(&byte));
+    let word = Literal::bare(cursor).filter(|_| cursor.at > name.span.end)?;
+    let is_for_password = name.written().eq_ignore_ascii_case("secret")
+        || name::expected_of(name.written()) == Some(Expected::Password);
+    (is_for_password && guess::is_disguised_word(word.value())).then(|| Secret::guessed(word.span))
 }
 
 /// `login("user", "…")` or `auth=("user", "…")`.

@@ -18,7 +18,7 @@ pub fn is_secret_of(name: &str, literal: &Literal) -> bool {
     let is_chosen = || is_plain_word(value) || is_password(value);
     let is_key = || literal.is_secret(Expected::Key);
     match words.last().map_or("", String::as_str) {
-        "passphrase" | "mnemonic" if is_phrase(value) => true,
+        "passphrase" | "mnemonic" | "psk" if is_phrase(value) => true,
         "salt" | "appid" => is_key(),
         "auth" | "creds" | "credentials" | "userpwd" => is_key() || is_account(value),
         last => {
@@ -92,7 +92,17 @@ pub fn is_strong_password(value: &str) -> bool {
     is_password(value)
         && value.contains(|c: char| c.is_ascii_uppercase())
         && value.contains(|c: char| c.is_ascii_digit())
-        && (value.contains(['!', '@', '#', '*']) || value.ends_with(['$', '_']))
+        && (value.contains(['!', '@', '#', '*', '$']) || value.ends_with('_'))
+}
+
+/// `Kangar00Jack` or `Maple99!`. A name has one digit, or its digits end a word.
+pub fn is_disguised_word(value: &str) -> bool {
+    let pairs = || value.as_bytes().windows(2);
+    let has_digit_inside = pairs().any(|it| it[0].is_ascii_digit() && it[1].is_ascii_lowercase());
+    let has_two_digits = pairs().any(|it| it[0].is_ascii_digit() && it[1].is_ascii_digit());
+    let starts_as_word = value.starts_with(char::is_uppercase) && !value.contains(['_', '-']);
+    is_strong_password(value)
+        || (is_password(value) && starts_as_word && (has_digit_inside || has_two_digits))
 }
 
 /// `user:password`.

@@ -1,10 +1,10 @@
 //! Values with a credential's shape that are no reason to stop a push. They are still masked.
 
-use std::collections::HashSet;
 use std::ops::Range;
 
 use super::cursor::Cursor;
 use super::name;
+use super::random::is_predictable;
 use crate::text::has_any;
 
 const PLACEHOLDERS: &[&str] = &[
@@ -37,19 +37,6 @@ pub fn is_made_up(token: &str) -> bool {
     has_any(&token.to_ascii_lowercase(), PLACEHOLDERS)
         || has_any(token, SHORT_PLACEHOLDERS)
         || is_predictable(token)
-}
-
-pub fn is_predictable(token: &str) -> bool {
-    // In a longer text, pieces repeat by chance.
-    let bytes = token.as_bytes()[..token.len().min(128)].to_ascii_lowercase();
-    let mut seen = HashSet::new();
-    let mut predictable = 0;
-    for three in bytes.windows(3) {
-        let repeats = !seen.insert(three);
-        let goes_on = matches!(three[2].wrapping_sub(three[1]), 0 | 1);
-        predictable += usize::from(repeats || goes_on);
-    }
-    predictable * 2 >= bytes.len()
 }
 
 /// Firebase has every client carry its key. A key for any other Google service looks the same.

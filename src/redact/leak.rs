@@ -101,7 +101,7 @@ fn leaked(path: &str, text: &str, found: &[Secret]) -> Vec<Secret> {
     let is_key = |it: &Secret| it.kind == key_block::KIND;
     let is_random_line = |it: &Secret| {
         it.span.len() >= key_block::SHORTEST_FULL_LINE
-            && !harmless::is_predictable(&text[it.span.clone()])
+            && !super::random::is_predictable(&text[it.span.clone()])
     };
     let has_real_key = leaked.iter().any(|it| is_key(it) && is_random_line(it));
     leaked.retain(|it| {

@@ -103,7 +103,7 @@ impl<'t> Literal<'t> {
     /// A quick test that spares most of ordinary code the others.
     pub fn may_be_secret(&self) -> bool {
         let value = self.value();
-        let is_unusual = |byte: u8| matches!(byte, b'0'..=b'9' | b'!' | b'@' | b'#');
+        let is_unusual = |byte: u8| matches!(byte, b'0'..=b'9' | b'!' | b'@' | b'#' | b'$');
         value.len() >= 16
             || value.len() >= SHORTEST && value.bytes().any(is_unusual)
             || value.len() >= 8 && value.bytes().all(|byte| byte.is_ascii_lowercase())
@@ -128,16 +128,18 @@ impl<'t> Literal<'t> {
         if !path.split('.').all(is_name) {
             return false;
         }
+        let is_constant = path.matches('_').count() >= 2 && !path.contains(char::is_lowercase);
+        if is_constant {
+            return true;
+        }
         if !path.contains(|c: char| c.is_ascii_digit()) {
             return !value::looks_random(&path);
         }
         let is_in_expression = matches!(self.after.peek(), Some(b',' | b';' | b')' | b'}'));
         let has_sign_of_code = is_in_expression
             || unsigned != value
-            || has_any(
-                &path.to_ascii_lowercase(),
-                &["_", ".", "pass", "string", "hash"],
-            );
+            || has_any(&path.to_ascii_lowercase(), &[".", "pass", "string", "hash"])
+            || (path.contains('_') && !path.starts_with(char::is_uppercase));
         has_sign_of_code && is_numbered_as_names_are(&path)
     }
 }

@@ -1,9 +1,9 @@
 //! Long values that look random, whatever they are called.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
-use super::harmless::is_predictable;
-use super::value::is_base64;
+use crate::text::has_any;
 
 const SHORTEST: usize = 20;
 const SHORTEST_HEX: usize = 24;
@@ -42,8 +42,14 @@ const FOLLOWERS: [&str; 26] = [
 /// In order and without overlaps.
 pub fn find(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
-    for run in long_runs(text.as_bytes(), |byte| is_base64(byte) && byte != b'=') {
+    for run in long_runs(text.as_bytes(), |byte| {
+        byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'-' | b'_')
+    }) {
         let value = &text[run.clone()];
+        // A call, or the name of an algorithm.
+        if text[run.end..].starts_with('(') || has_any(value, &["SHA1", "SHA2", "SHA3", "SHA5"]) {
+            continue;
+        }
         // A path or a name may end in a random part. Its words stay readable.
         if is_uuid(value) || (!value.split(['/', '-', '_']).any(is_word) && is_random(value)) {
             found.push(run);
@@ -100,7 +106,7 @@ fn is_random(value: &str) -> bool {
     // The shorter a value is, the more easily a name with a few acronyms passes for one.
     separators * 7 <= value.len()
         && odd_pairs * 100 >= value.len() * 35 + 300
-        && letters_in_words(value) * 100 < value.len() * 45
+        && !has_many_words(value)
         && !is_predictable(value)
 }
 
@@ -115,6 +121,10 @@ fn is_odd_pair(first: u8, second: u8) -> bool {
     starts_word || !followers.as_bytes().contains(&second.to_ascii_lowercase())
 }
 
+pub fn has_many_words(value: &str) -> bool {
+    letters_in_words(value) * 100 >= value.len() * 45
+}
+
 fn letters_in_words(value: &str) -> usize {
     let pieces = value.as_bytes().chunk_by(|first, second| {
         first.is_ascii_alphabetic() && second.is_ascii_alphabetic() && !is_odd_pair(*first, *second)
@@ -125,4 +135,18 @@ fn letters_in_words(value: &str) -> usize {
 fn is_word(piece: &str) -> bool {
     let is_one_case = !piece.contains(char::is_uppercase) || !piece.contains(char::is_lowercase);
     piece.len() >= 4 && is_one_case && letters_in_words(piece) == piece.len()
+}
+
+/// Whether most of it repeats or counts up.
+pub fn is_predictable(token: &str) -> bool {
+    // In a longer text, pieces repeat by chance.
+    let bytes = token.as_bytes()[..token.len().min(128)].to_ascii_lowercase();
+    let mut seen = HashSet::new();
+    let mut predictable = 0;
+    for three in bytes.windows(3) {
+        let repeats = !seen.insert(three);
+        let goes_on = matches!(three[2].wrapping_sub(three[1]), 0 | 1);
+        predictable += usize::from(repeats || goes_on);
+    }
+    predictable * 2 >= bytes.len()
 }

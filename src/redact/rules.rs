@@ -110,6 +110,7 @@ const RULES: &[(&[&str], Rule)] = &[
     (&["(\"", "('", ",\"", ",'"], Rule::Argument),
     (&[", \"", ", '", "(b\"", "(b'"], Rule::Argument),
     (&[", b\"", ", b'"], Rule::Argument),
+    (&[" \"", " '"], Rule::Argument),
     (&["://"], Rule::Url),
     (&["@tcp("], Rule::GoAddress),
     (&[key_block::MARKER], Rule::KeyBlock),

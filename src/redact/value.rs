@@ -17,7 +17,9 @@ pub enum Expected {
 }
 
 pub fn is_secret(value: &str, expected: Expected) -> bool {
-    let is_key = |least| value.len() >= least && looks_random(value);
+    let is_digits = value.bytes().all(|it| it.is_ascii_digit());
+    let is_random = (looks_random(value) || is_digits) && !super::random::has_many_words(value);
+    let is_key = |least| value.len() >= least && is_random;
     let fits = match expected {
         Expected::LongKey => is_key(32) && value.bytes().all(|it| is_base64(it) || it == b'%'),
         Expected::Key => is_key(16),
@@ -81,7 +83,7 @@ fn looks_chosen(value: &str) -> bool {
     if value.len() < SHORTEST || is_between_strings || names_variable {
         return false;
     }
-    if value.contains(|c: char| c.is_ascii_digit() || "!@#".contains(c)) {
+    if value.contains(|c: char| c.is_ascii_digit() || "!@#$".contains(c)) {
         return value.contains(char::is_alphanumeric);
     }
     // Words alone are a label or the name of something, unless they are many.

@@ -1,5 +1,8 @@
 //! What a review answers for: its change, your commits in it, and the cases that they belong to.
 
+use std::collections::HashSet;
+use std::sync::OnceLock;
+
 use super::request::Request;
 use super::view::View;
 use crate::domain::{Finding, Judged, Mark, Severity, Side};
@@ -14,6 +17,8 @@ pub struct Scope<'a> {
     pub work: Work,
     /// Known blockers in code from before the range's start, which the pushed ref lacks.
     pub arriving: Vec<Judged>,
+    /// By their ids.
+    added_secrets: OnceLock<HashSet<String>>,
     repo: &'a Repo,
     /// In CI a case goes by the pull request, whatever becomes of its commits.
     goes_by_name: bool,
@@ -37,6 +42,7 @@ impl<'a> Scope<'a> {
             commits: Commits::new(repo, request.range.own_commits(repo)?),
             work: Work::named(request.branch_name()),
             arriving: Vec::new(),
+            added_secrets: OnceLock::new(),
             repo,
             goes_by_name: !request.occasion.has_journal(),
         };
@@ -76,8 +82,11 @@ impl<'a> Scope<'a> {
         if !finding.is_secret {
             return self.view.code.changes_code_of(finding);
         }
-        let secrets = grounding::added_secrets(&self.view.code, Severity::Blocker);
-        secrets.iter().any(|secret| secret.id == finding.id)
+        let ids = self.added_secrets.get_or_init(|| {
+            let secrets = grounding::added_secrets(&self.view.code, Severity::Blocker);
+            secrets.into_iter().map(|secret| secret.id).collect()
+        });
+        ids.contains(&finding.id)
     }
 
     /// The newest commit, which stands for the work as a whole.
