@@ -3,13 +3,15 @@
 use super::console::Console;
 use super::request::request;
 use super::show::{exit_code, failed, review_or_offer_reset};
+use crate::ci;
 use crate::config::Sources;
 use crate::error::Result;
-use crate::gate::Occasion;
+use crate::gate::Trigger;
 use crate::git::Repo;
-use crate::llm::Models;
+use crate::model::Models;
+use crate::output;
+use crate::review;
 use crate::review::Request;
-use crate::{forge, render, review};
 
 const UNCOMMITTED: &str = "uncommitted changes were not reviewed; --worktree includes them";
 
@@ -46,7 +48,7 @@ pub fn run(console: &Console, mut sources: Sources, loaded: Result<()>) -> Resul
 /// Whether the review is of the checked-out branch as it is committed.
 fn is_of_checkout(request: &Request) -> bool {
     let range = &request.range;
-    request.occasion == Occasion::ByHand
+    request.trigger == Trigger::ByHand
         && range.uncommitted.is_none()
         && (range.own || request.settings.range.range.is_none())
         && range.head == request.repo.resolve("HEAD").ok()
@@ -56,7 +58,7 @@ fn show_preview(console: &Console, preview: &review::Preview) -> Result<u8> {
     for warning in &preview.report.warnings {
         console.warn(warning);
     }
-    console.print(&render::preview(preview, console.presentation.format))?;
+    console.print(&output::preview(preview, console.presentation.format))?;
     Ok(0)
 }
 
@@ -64,7 +66,7 @@ pub fn post(console: &Console, mut sources: Sources, loaded: Result<()>) -> Resu
     if sources.settings().is_ok_and(|settings| settings.dry_run) {
         return run(console, sources, loaded);
     }
-    match loaded.and_then(|()| forge::post(&Repo::open()?, &mut sources, console)) {
+    match loaded.and_then(|()| ci::post(&Repo::open()?, &mut sources, console)) {
         Ok(report) => {
             console.show(&report)?;
             Ok(exit_code(&report, &sources))

@@ -11,13 +11,13 @@ use terminal_size::{Height, Width, terminal_size_of};
 use super::live::Live;
 use crate::config::{Color, Format, Presentation};
 use crate::domain::Verdict;
-use crate::environment::env_text;
 use crate::error::{Context, Error, Result};
 use crate::git::Repo;
-use crate::parallel::lock;
+use crate::output::{self, Audience, Look};
 use crate::progress::{Event, Progress};
-use crate::render::{self, Audience, Look};
 use crate::review::Report;
+use crate::system::environment::env_text;
+use crate::system::parallel::lock;
 use crate::text;
 
 pub struct Console {
@@ -144,7 +144,7 @@ impl Console {
     }
 
     pub fn print_report(&self, report: &Report) -> Result<()> {
-        self.print(&render::render(
+        self.print(&output::render(
             report,
             self.presentation.format,
             self.look(),
@@ -176,7 +176,7 @@ impl Console {
             return Ok(());
         }
         *written = Some(report.verdict);
-        self.write_outputs(|format| render::render(report, format, Look::default()))
+        self.write_outputs(|format| output::render(report, format, Look::default()))
     }
 
     /// Tries every file, even after one has failed, and returns the first failure.
@@ -198,7 +198,7 @@ impl Console {
             return Ok(());
         };
         // GitHub drops a summary of more than 1 MiB.
-        let page = render::cut_markdown(&render::markdown(report, Audience::Forge), 1_000_000);
+        let page = output::cut_markdown(&output::markdown(report, Audience::Forge), 1_000_000);
         let file = File::options().create(true).append(true).open(&path);
         file.and_then(|mut file| file.write_all(page.as_bytes()))
             .context(format_args!("cannot write {path}"))

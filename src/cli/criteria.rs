@@ -6,8 +6,11 @@ use super::console::Console;
 use crate::config::{Format, Sources};
 use crate::error::{Error, Result};
 use crate::git::Repo;
-use crate::store::Store;
-use crate::{criteria, redact, render, text};
+use crate::inputs::criteria;
+use crate::output;
+use crate::secrets;
+use crate::state::Store;
+use crate::text;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -61,7 +64,7 @@ pub fn run(console: &Console, sources: Sources, arguments: &Arguments) -> Result
         };
         let mut known: HashSet<String> = held.branch.criteria.iter().cloned().collect();
         for text in &given {
-            let text = redact::mask(text).into_owned();
+            let text = secrets::mask(text).into_owned();
             if known.insert(text.clone()) {
                 held.branch.criteria.push(text);
             }
@@ -86,7 +89,7 @@ fn print(console: &Console, branch: &str, kept: &[String]) -> Result<()> {
             .map(|criterion| serde_json::json!({"id": criterion.id, "text": criterion.text}))
             .collect();
         let document = serde_json::json!({"schema": 1, "branch": branch, "criteria": list});
-        return console.print(&render::pretty(&document));
+        return console.print(&output::pretty(&document));
     }
     if numbered.is_empty() {
         console.note(&format!(

@@ -4,12 +4,12 @@ use super::console::Console;
 use super::request::request;
 use crate::config::Sources;
 use crate::domain::{ChangeMark, Finding, extend_distinct};
-use crate::environment::env_text;
 use crate::error::{Error, Result};
 use crate::gate::{Action, HumanDecision};
 use crate::git::Repo;
 use crate::review::{Request, Status, decided_now};
-use crate::store::{self, SHARED_FILE};
+use crate::state::{self, SHARED_FILE};
+use crate::system::environment::env_text;
 
 const DECLINED: u8 = 1;
 const SIGN_OFF: Action = Action::SignOff {
@@ -95,7 +95,7 @@ pub fn dismiss(
     if shares {
         let work_dir = repo.work_dir.as_deref();
         let work_dir = work_dir.ok_or_else(|| Error::new("--share needs a working tree"))?;
-        store::share(work_dir, &decisions)?;
+        state::share(work_dir, &decisions)?;
         console.note(&format!(
             "added to {SHARED_FILE}; commit it, and it counts for everyone once it is on the base"
         ));

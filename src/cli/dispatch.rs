@@ -69,10 +69,10 @@ fn run_command(
         (Command::Doctor(_), loaded) => doctor::run(console, sources, loaded),
         // These must work even when the settings are broken.
         (Command::Uninstall(places), _) => install::uninstall(console, &sources, &places),
-        (Command::McpRelay { address_file }, _) => crate::llm::relay(&address_file).map(|()| 0),
+        (Command::McpRelay { address_file }, _) => crate::model::relay(&address_file).map(|()| 0),
         (Command::Completions { shell }, _) => completions(console, shell),
         (Command::Hook(Hook::Ahead { hook }), _) => Ok(after_commit::run(console, &sources, hook)),
-        (Command::Hook(Hook::Worker), _) => crate::ahead::work().map(|()| 0),
+        (Command::Hook(Hook::Worker), _) => crate::hook::ahead::work().map(|()| 0),
         (Command::Hook(Hook::Claude), _) => guard_push(console),
 
         (_, Err(error)) => Err(error),

@@ -8,8 +8,9 @@ use crate::config::{Format, Settings, Sources};
 use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::hook::{self, Health};
-use crate::llm::{Meter, Model, Models};
-use crate::{render, review};
+use crate::model::{Meter, Model, Models};
+use crate::output;
+use crate::review;
 
 const FAILED: &str = "failed";
 
@@ -72,7 +73,7 @@ impl Checks {
 
 pub fn run(console: &Console, mut sources: Sources, loaded: Result<()>) -> Result<u8> {
     let mut checks = Checks::default();
-    let user_file = crate::environment::user_file().filter(|path| path.exists());
+    let user_file = crate::system::environment::user_file().filter(|path| path.exists());
     let settings = loaded.and_then(|()| sources.settings());
     let settings = checks.add("settings", settings, |_| match user_file {
         Some(path) => path.display().to_string(),
@@ -190,7 +191,7 @@ fn print(console: &Console, checks: &[Check]) -> Result<()> {
             }));
         }
         let document = serde_json::json!({"schema": 1, "checks": list});
-        return console.print(&render::pretty(&document));
+        return console.print(&output::pretty(&document));
     }
     for check in checks {
         let detail = crate::text::inert_line(&check.detail);

@@ -11,8 +11,8 @@ use crate::config::{self, Format, Sources};
 use crate::error::{Error, Result};
 use crate::eval::{self, Arm, CaseFile, Commands, Harness, Limits};
 use crate::git::Repo;
-use crate::render;
-use crate::store::Results;
+use crate::output;
+use crate::state::Results;
 
 #[derive(Subcommand)]
 pub enum Eval {
@@ -97,8 +97,8 @@ pub fn run(console: &Console, mut sources: Sources, command: Eval) -> Result<u8>
     if let Some(path) = &settings.criteria_file {
         // Read once, since it may be standard input.
         let mut warnings = Vec::new();
-        let given =
-            crate::criteria::given(&settings, &mut warnings).map_err(|error| error.during(path))?;
+        let given = crate::inputs::criteria::given(&settings, &mut warnings)
+            .map_err(|error| error.during(path))?;
         for warning in &warnings {
             console.warn(warning);
         }
@@ -109,7 +109,7 @@ pub fn run(console: &Console, mut sources: Sources, command: Eval) -> Result<u8>
         Eval::Mine { out, limit } => mine(console, &settings, &out, limit),
         Eval::Run { file, shared } => {
             let arms = Arm::all(&sources, &shared.arm)?;
-            let scratch = crate::files::scratch_folder()?;
+            let scratch = crate::system::files::scratch_folder()?;
             let repo;
             let mut cases;
             let mut rules = None;
@@ -173,7 +173,7 @@ fn harness<'a>(console: &'a Console, settings: &config::Settings, shared: &Share
     let state_dir = settings
         .state_dir
         .clone()
-        .or_else(crate::environment::cache_dir);
+        .or_else(crate::system::environment::cache_dir);
     let folder = state_dir.map(|folder| folder.join("eval"));
     let limits = Limits {
         jobs: settings.jobs,
@@ -217,7 +217,7 @@ fn mine(
     let clean = file.cases.len() - buggy;
     if console.presentation.format == Format::Json {
         let counts = serde_json::json!({"schema": 1, "buggy": buggy, "clean": clean});
-        console.print(&render::pretty(&counts))?;
+        console.print(&output::pretty(&counts))?;
     } else {
         let out = out.display();
         console.say(&format!(

@@ -138,7 +138,7 @@ pub enum Hook {
     Ahead {
         /// The hook that runs this
         #[arg(default_value = "post-commit")]
-        hook: super::after_commit::Trigger,
+        hook: super::after_commit::CommitHook,
     },
     #[command(hide = true)]
     Worker,

@@ -8,8 +8,11 @@ use crate::config::{KEYS, Origin, REPOSITORY_FILE, Sources};
 use crate::domain::extend_distinct;
 use crate::error::{Error, Result};
 use crate::git::Repo;
-use crate::llm::Models;
-use crate::{agent, files, hook, http};
+use crate::hook;
+use crate::inputs::agent;
+use crate::model::Models;
+use crate::system::files;
+use crate::system::http;
 
 const STARTER_SETTINGS: &str = "\
 # diff-review reads this file from the base branch, so a change to it applies once merged.
@@ -69,7 +72,7 @@ fn save_model(console: &Console, sources: &Sources, arguments: &Arguments) -> Re
     }
     let chosen = models.default()?;
     chosen.destination()?;
-    let path = crate::environment::user_file().ok_or_else(|| {
+    let path = crate::system::environment::user_file().ok_or_else(|| {
         Error::new("there is no home folder for the user file").hint("Set XDG_CONFIG_HOME.")
     })?;
     if sources.origin("model") == Some(Origin::User) && arguments.base_url.is_none() {

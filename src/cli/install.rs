@@ -6,8 +6,8 @@ use crate::config::{Origin, Sources};
 use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::hook;
-use crate::llm::Models;
-use crate::store::Store;
+use crate::model::Models;
+use crate::state::Store;
 
 const AHEAD_COSTS: &str = "Commits are now reviewed in the background. That spends money even on \
     work that you never push; `ahead_budget` limits it for each day.";

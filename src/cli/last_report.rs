@@ -2,14 +2,15 @@
 
 use super::console::Console;
 use super::request::request;
-use crate::ahead;
 use crate::config::Sources;
 use crate::error::{Error, Result};
 use crate::git::Repo;
+use crate::hook::ahead;
+use crate::output;
 use crate::progress::Silent;
+use crate::review;
 use crate::review::Status;
-use crate::store::Store;
-use crate::{render, review};
+use crate::state::Store;
 
 pub fn run(console: &Console, mut sources: Sources) -> Result<u8> {
     let repo = Repo::open()?;
@@ -48,6 +49,6 @@ pub fn show_finding(console: &Console, sources: &Sources, id: &str) -> Result<u8
     let store = Store::open(&repo, sources.settings()?.state_dir);
     let story = review::story(&repo, &store, id)?;
     let format = console.presentation.format;
-    console.print(&render::one_finding(&story, format, console.look()))?;
+    console.print(&output::one_finding(&story, format, console.look()))?;
     Ok(0)
 }

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::parallel::lock;
 use crate::progress::Event;
+use crate::system::parallel::lock;
 use crate::text::{inert_line, without_log_commands};
 
 const QUIET_FOR: Duration = Duration::from_secs(20);

@@ -10,10 +10,10 @@ use crate::config::{Format, Sources};
 use crate::domain::{ToolSpec, Verdict};
 use crate::error::{Error, Result};
 use crate::git::Repo;
-use crate::llm::Models;
-use crate::mcp::protocol::{self, Step};
+use crate::mcp::{self, Step};
+use crate::model::Models;
+use crate::output::{self, Look};
 use crate::progress::Silent;
-use crate::render::{self, Look};
 use crate::review::{self, Report};
 
 /// JSON-RPC's error code.
@@ -50,8 +50,8 @@ pub fn run(console: &Console, sources: &Sources) -> Result<u8> {
     // A client that has gone also closes our input, which ends the loop.
     let send = |message: Value| drop(console.print(&format!("{message}\n")));
     std::thread::scope(|scope| {
-        while let Some(line) = protocol::next_line(&mut input) {
-            match protocol::read(&line, &tools) {
+        while let Some(line) = mcp::next_line(&mut input) {
+            match mcp::read(&line, &tools) {
                 Step::Ignore => {}
                 Step::Respond(response) => send(response),
                 // On a thread, so that a ping is answered during a long review.
@@ -77,7 +77,7 @@ pub fn run(console: &Console, sources: &Sources) -> Result<u8> {
 fn send_when_answered(answered: &Receiver<Value>, progress_token: &Value, send: impl Fn(Value)) {
     for seconds in (0..).step_by(PROGRESS_SECONDS as usize) {
         if !progress_token.is_null() {
-            send(protocol::progress(progress_token, seconds));
+            send(mcp::progress(progress_token, seconds));
         }
         match answered.recv_timeout(Duration::from_secs(PROGRESS_SECONDS)) {
             Ok(answer) => return send(answer),
@@ -91,17 +91,17 @@ fn answer(sources: Sources, id: &Value, tool: &str, arguments: &Value) -> Value 
     match tool {
         "review" => {
             let report = run_review(sources, arguments).unwrap_or_else(Report::failure);
-            protocol::tool_result(
+            mcp::tool_result(
                 id,
-                &render::compact(&report),
+                &output::compact(&report),
                 report.verdict == Verdict::NotReviewed,
             )
         }
         "status" => match super::status::describe(sources, Format::Text, Look::default()) {
-            Ok(text) => protocol::tool_result(id, &text, false),
-            Err(error) => protocol::tool_result(id, &error.to_string(), true),
+            Ok(text) => mcp::tool_result(id, &text, false),
+            Err(error) => mcp::tool_result(id, &error.to_string(), true),
         },
-        _ => protocol::error(id, INVALID_PARAMS, "the tools are review and status"),
+        _ => mcp::error(id, INVALID_PARAMS, "the tools are review and status"),
     }
 }
 

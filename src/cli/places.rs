@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use super::console::Console;
 use super::show::FAILED;
 use crate::error::{Context, Error, Result};
-use crate::files::real_path;
 use crate::git::Repo;
+use crate::system::files::real_path;
 
 #[derive(clap::Args)]
 pub struct Places {

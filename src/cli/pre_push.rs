@@ -10,14 +10,17 @@ use super::review_flags::ReviewFlags;
 use super::show::{self, FAILED, review_and_show};
 use crate::config::{Format, Sources};
 use crate::domain::Verdict;
-use crate::environment::env_text;
 use crate::error::{Context, Error, Kind, Result};
-use crate::gate::Occasion;
+use crate::gate::Trigger;
 use crate::git::{Oid, Push, PushedRef, Range, Remote, Repo, SentRange};
-use crate::llm::Models;
+use crate::hook;
+use crate::hook::ahead;
+use crate::model::Models;
+use crate::output;
 use crate::review::{self, Report, Request};
-use crate::store::Store;
-use crate::{ahead, digest, hook, render};
+use crate::state::Store;
+use crate::system::environment::env_text;
+use crate::text::digest;
 
 /// A confirmed blocker outranks a failure elsewhere.
 const WORST_CODES_FIRST: [u8; 3] = [3, 1, FAILED];
@@ -186,7 +189,7 @@ impl Reviews<'_> {
         let requested = self.loaded.clone().and_then(|()| {
             Request::new(
                 self.repo,
-                Occasion::Push,
+                Trigger::Push,
                 range.clone(),
                 &mut sources,
                 self.console,
@@ -197,7 +200,7 @@ impl Reviews<'_> {
             Err(error) => {
                 let settings = sources.usable_settings()?;
                 let request =
-                    Request::under(self.repo, Occasion::Push, range, settings, self.console);
+                    Request::under(self.repo, Trigger::Push, range, settings, self.console);
                 return self.show(&request, &review::after_failure(&request, error));
             }
         };
@@ -256,7 +259,7 @@ impl Reviews<'_> {
         let console = self.console;
         if request.settings.dry_run {
             let preview = review::preview(request, self.models)?;
-            console.print(&render::preview(&preview, console.presentation.format))?;
+            console.print(&output::preview(&preview, console.presentation.format))?;
             console.note("a dry run reviews nothing, so the push is stopped");
             return Ok(FAILED);
         }

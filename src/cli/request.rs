@@ -1,9 +1,9 @@
 //! The review that the settings describe, by hand or in a CI job.
 
+use crate::ci::Ci;
 use crate::config::Sources;
 use crate::error::Result;
-use crate::forge::Ci;
-use crate::gate::Occasion;
+use crate::gate::Trigger;
 use crate::git::Repo;
 use crate::progress::Progress;
 use crate::review::Request;
@@ -18,5 +18,5 @@ pub fn request<'a>(
     }
     let settings = sources.settings()?;
     let range = repo.range(&settings.range, &settings.base_setting(repo))?;
-    Request::new(repo, Occasion::ByHand, range, sources, progress)
+    Request::new(repo, Trigger::ByHand, range, sources, progress)
 }

@@ -5,11 +5,11 @@ use super::decide;
 use crate::config::Sources;
 use crate::domain::{Strictness, Verdict};
 use crate::error::{Error, Kind, Result};
-use crate::files;
-use crate::gate::Occasion;
-use crate::llm::Models;
-use crate::render::{self, Audience};
+use crate::gate::Trigger;
+use crate::model::Models;
+use crate::output::{self, Audience};
 use crate::review::{self, Report, Request};
+use crate::system::files;
 
 pub const FAILED: u8 = 2;
 const OFFER: &str =
@@ -44,7 +44,7 @@ pub fn review_and_show(console: &Console, request: &Request, models: &Models) ->
 /// large has advice of its own.
 fn is_push_stopped_by_failure(request: &Request, report: &Report) -> bool {
     let kind = report.error.as_ref().map(|error| error.kind);
-    request.occasion == Occasion::Push
+    request.trigger == Trigger::Push
         && report.verdict.exit_code(request.settings.on_error) == FAILED
         && kind != Some(Kind::DiffTooLarge)
 }
@@ -58,7 +58,7 @@ pub fn review_or_offer_reset(
     let mut report = review::review(request, models);
     if report.changed_since_hand_off
         && console.audience() == Audience::Person
-        && console.ask(OFFER, request.occasion == Occasion::Push) == Some(true)
+        && console.ask(OFFER, request.trigger == Trigger::Push) == Some(true)
     {
         decide::reset_for_review(request)?;
         report = review::review(request, models);
@@ -76,7 +76,7 @@ pub fn store_hand_off_page(request: &Request, report: &mut Report) {
         return;
     }
     let path = request.store().hand_off_page(branch);
-    let page = render::markdown(report, Audience::Person);
+    let page = output::markdown(report, Audience::Person);
     if let Err(error) = files::write_atomically(&path, page.as_bytes(), 0o666) {
         report.warnings.push(error.message);
     }

@@ -6,8 +6,10 @@ use super::console::Console;
 use crate::config::{Format, Sources};
 use crate::error::Result;
 use crate::git::Repo;
-use crate::store::Store;
-use crate::{render, stats, text};
+use crate::output;
+use crate::state::Store;
+use crate::state::stats;
+use crate::text;
 
 pub fn run(console: &Console, sources: &Sources, since: Option<&str>) -> Result<u8> {
     let since = match since {
@@ -21,8 +23,8 @@ pub fn run(console: &Console, sources: &Sources, since: Option<&str>) -> Result<
         console.warn(&format!("these figures leave out {lines} of the journal"));
     }
     let page = match console.presentation.format {
-        Format::Json => render::stats_json(&stats),
-        _ => render::stats_text(&stats, console.look()),
+        Format::Json => output::stats_json(&stats),
+        _ => output::stats_text(&stats, console.look()),
     };
     console.print(&page)?;
     Ok(0)

@@ -1,14 +1,14 @@
 //! `status`.
 
 use super::console::Console;
-use crate::ahead;
 use crate::config::{Format, Sources};
 use crate::error::Result;
 use crate::git::Repo;
+use crate::hook::ahead;
+use crate::output::{self, AheadStatus, Look};
 use crate::progress::Silent;
-use crate::render::{self, AheadStatus, Look};
 use crate::review::Status;
-use crate::store::Store;
+use crate::state::Store;
 
 pub fn run(console: &Console, sources: Sources) -> Result<u8> {
     console.print(&describe(
@@ -33,10 +33,10 @@ pub fn describe(mut sources: Sources, format: Format, look: Look) -> Result<Stri
     };
     let Ok(request) = super::request::request(&repo, &mut sources, &Silent) else {
         let status = Status::without_range(&repo, &store)?;
-        return Ok(render::status(&status, None, &ahead, format, look));
+        return Ok(output::status(&status, None, &ahead, format, look));
     };
     let status = Status::of(&request)?;
-    Ok(render::status(
+    Ok(output::status(
         &status,
         Some(&request.mark()?),
         &ahead,

@@ -16,8 +16,8 @@ use super::read::{
     optional, path, prose, seconds, switch, table, text,
 };
 use crate::domain::{Effort, FailOn, Strictness};
-use crate::llm::Price;
-use crate::sandbox::Sandbox;
+use crate::model::Price;
+use crate::tools::sandbox::Sandbox;
 
 /// Each `CONSTANT: Type = key, reader, default;` makes a [`Setting`] and an entry in [`KEYS`].
 macro_rules! declare {

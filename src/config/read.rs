@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::choices;
-use crate::environment::expand_home;
+use crate::system::environment::expand_home;
 
 /// The value, or the words that complete "Use ...".
 pub type Parsed<T> = Result<T, String>;

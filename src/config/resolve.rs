@@ -12,11 +12,11 @@ use super::keys;
 use super::settings::{Presentation, Settings};
 use super::sources::{Origin, Sources};
 use crate::domain::Strictness;
-use crate::environment::expand_home;
 use crate::error::{Context, Error, Result};
 use crate::git::{RangeSpec, Uncommitted};
-use crate::llm::{ModelSettings, Price};
-use crate::sandbox::CommandSettings;
+use crate::model::{ModelSettings, Price};
+use crate::system::environment::expand_home;
+use crate::tools::sandbox::CommandSettings;
 
 const USERS_OWN: [Origin; 3] = [Origin::Flag, Origin::Environment, Origin::User];
 /// For patterns, which have no flag. As in gitignore, the last match wins.

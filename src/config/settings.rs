@@ -10,8 +10,8 @@ use super::choices::{Color, Format, HookMode, HookScope};
 use super::sources::Origin;
 use crate::domain::{FailOn, Strictness};
 use crate::git::RangeSpec;
-use crate::llm::ModelSettings;
-use crate::sandbox::CommandSettings;
+use crate::model::ModelSettings;
+use crate::tools::sandbox::CommandSettings;
 
 /// How a result is shown. It is resolved apart, so that other failures are shown as asked.
 #[derive(Clone, Default)]

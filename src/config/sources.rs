@@ -6,11 +6,13 @@ use serde_json::{Map, Value};
 
 use super::key::{Key, Scope, Setting};
 use super::keys;
-use crate::environment::{env_text, user_file};
 use crate::error::{Error, Result};
 use crate::git::Snapshot;
-use crate::llm::{Backend, provider_named_by};
-use crate::{files, redact, text};
+use crate::model::{Backend, provider_named_by};
+use crate::secrets;
+use crate::system::environment::{env_text, user_file};
+use crate::system::files;
+use crate::text;
 
 pub const REPOSITORY_FILE: &str = ".diff-review.yml";
 
@@ -202,7 +204,7 @@ impl Sources {
 
 fn parse_file(file: &str, yaml: &str) -> Result<Layer> {
     let broken = |cause: &str| {
-        Error::new(format!("{file} is not valid: {}", redact::mask(cause)))
+        Error::new(format!("{file} is not valid: {}", secrets::mask(cause)))
             .hint("Write one `key: value` a line, and quote a value that starts with * or !.")
     };
     match serde_yaml::from_str(yaml) {

@@ -4,7 +4,6 @@ mod change_mark;
 mod criterion;
 mod effort;
 mod finding;
-mod judged;
 mod list;
 mod mark;
 mod opinion;
@@ -17,11 +16,14 @@ mod verdict;
 pub use change_mark::ChangeMark;
 pub use criterion::{Criterion, Status, merge_criteria};
 pub use effort::Effort;
-pub use finding::{Evidence, Finding, HISTORY_SCAN, Severity, Side, merge_findings};
-pub use judged::{Challenge, DiscardCause, Discarded, Judged};
+pub use finding::{
+    Challenge, DiscardCause, Discarded, Evidence, Finding, HISTORY_SCAN, Severity, Side,
+    merge_findings,
+};
+
 pub use list::extend_distinct;
 pub use mark::Mark;
-pub use opinion::{Answer, Basis, Opinion, Ruling};
+pub use opinion::{Answer, LinesRead, Opinion, Ruling};
 pub use reproduction::{Reproduction, Script, ScriptFile};
 pub use strictness::{FailOn, Strictness};
 pub use tool::{Lookup, Passage, Shown, ToolSpec};

@@ -3,15 +3,15 @@
 use serde::{Deserialize, Serialize};
 
 use super::criterion::{Criterion, merge_criteria};
+use super::finding::Discarded;
 use super::finding::{Evidence, Finding, Severity, merge_findings};
-use super::judged::Discarded;
 use super::list::extend_distinct;
 use super::reproduction::Reproduction;
 use super::tool::Lookup;
 
 /// The code that an answer rests on, besides the diff.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Basis {
+pub struct LinesRead {
     /// Both sides of the change.
     pub trees: String,
     pub lookups: Vec<Lookup>,
@@ -49,7 +49,7 @@ pub struct Ruling {
     pub reproduction: Option<Reproduction>,
     /// Verified code. Never empty for a refutation.
     pub evidence: Vec<Evidence>,
-    pub basis: Basis,
+    pub basis: LinesRead,
 }
 
 impl Opinion {

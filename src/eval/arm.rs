@@ -2,13 +2,13 @@
 
 use crate::config::Sources;
 use crate::error::{Error, Result};
-use crate::gate::Occasion;
+use crate::gate::Trigger;
 use crate::git::{Oid, Repo};
-use crate::llm::Models;
+use crate::model::Models;
 use crate::progress::Silent;
-use crate::redact;
 use crate::review::{self, Experiment, Request, Reviewer};
-use crate::store::Key;
+use crate::secrets;
+use crate::state::Key;
 use crate::text::fold;
 
 const ARM_HINT: &str = "Use model=, challenge_model=, effort=, agent=A+B, \
@@ -79,12 +79,12 @@ impl Arm {
         let author_messages = match range.head {
             Some(head) if !self.is_blind => {
                 let message = repo.message(head)?;
-                Some(format!("{}\n", redact::mask(message.trim())))
+                Some(format!("{}\n", secrets::mask(message.trim())))
             }
             _ => None,
         };
         let mut sources = self.sources.clone();
-        let mut request = Request::new(repo, Occasion::Eval, range, &mut sources, &Silent)?;
+        let mut request = Request::new(repo, Trigger::Eval, range, &mut sources, &Silent)?;
         // The repository's criteria were written later, perhaps because of this very bug.
         request.settings.repository_criteria.clear();
         request.experiment = Experiment {
@@ -113,7 +113,7 @@ impl Arm {
             let key = Reviewer { definition, model }.key(request, &[]);
             parts.push(key.as_str().to_owned());
         }
-        parts.push(crate::agent::challenger()?.prompt);
+        parts.push(crate::inputs::agent::challenger()?.prompt);
         Ok(Key::new(parts))
     }
 

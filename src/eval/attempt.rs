@@ -14,8 +14,8 @@ use crate::config::Format;
 use crate::domain::{Usage, Verdict};
 use crate::error::{Error, Result};
 use crate::git::Repo;
-use crate::render::{self, Look};
-use crate::store::Key;
+use crate::output::{self, Look};
+use crate::state::Key;
 
 /// The user's own; they run unsandboxed, in a throwaway copy.
 pub struct Commands {
@@ -195,7 +195,7 @@ impl<'a> Attempt<'a> {
             // The reviser is shown neither the cost nor the discarded claims.
             report.usage = Usage::default();
             report.discarded.clear();
-            Ok(Some(render::render(&report, Format::Text, Look::default())))
+            Ok(Some(output::render(&report, Format::Text, Look::default())))
         })
     }
 

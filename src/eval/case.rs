@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Context, Error, Result};
-use crate::files;
+use crate::system::files;
 
 const VERSION: u32 = 1;
 /// How far from a label a finding still counts.

@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 use super::arm::Arm;
 use crate::domain::Usage;
 use crate::error::{Error, Kind, Result};
-use crate::parallel::{self, lock};
 use crate::progress::{Event, Progress};
 use crate::review::{self, Report, Request};
-use crate::store::Results;
+use crate::state::Results;
+use crate::system::parallel::{self, lock};
 
 pub struct Limits {
     pub jobs: usize,

@@ -223,7 +223,7 @@ mod tests {
                 _ => ("rustc --edition 2021 -A warnings check.rs", "./check"),
             };
             let run = |script| {
-                crate::process::shell(script)
+                crate::system::process::shell(script)
                     .current_dir(&folder)
                     .output()
                     .unwrap()

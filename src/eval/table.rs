@@ -6,7 +6,7 @@ use super::revise::Revision;
 use super::run::Evaluation;
 use super::score::{Interval, Score};
 use crate::config::Format;
-use crate::render::pretty;
+use crate::output::pretty;
 use crate::text::inert_line;
 
 const AGAINST_FIRST_ARM: &str = "Bugs gained, lost against the first arm";

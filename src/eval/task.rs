@@ -7,7 +7,8 @@ use serde_json::Value;
 
 use crate::error::{Context, Error, Result};
 use crate::git::Repo;
-use crate::{files, loose};
+use crate::system::files;
+use crate::text::loose;
 
 /// The gold `patch` is not read, so nothing can leak it.
 #[derive(Deserialize)]

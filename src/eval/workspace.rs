@@ -8,7 +8,8 @@ use std::time::Duration;
 use super::task::Task;
 use crate::error::{Context, Result};
 use crate::git::{Repo, Snapshot};
-use crate::{files, process};
+use crate::system::files;
+use crate::system::process;
 
 /// The base commit's files as a new repository, so that no later history can be seen in it.
 pub struct Workspace {

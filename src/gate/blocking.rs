@@ -3,7 +3,7 @@
 use super::claims::Claims;
 use super::earlier::Earlier;
 use super::policy::Policy;
-use crate::domain::{Challenge, Judged, Status, Verdict};
+use crate::domain::{Challenge, Finding, Status, Verdict};
 
 pub fn mark_blocking(claims: &mut Claims, earlier: &Earlier, policy: &Policy) {
     for finding in &mut claims.findings {
@@ -20,7 +20,7 @@ pub fn mark_blocking(claims: &mut Claims, earlier: &Earlier, policy: &Policy) {
     }
 }
 
-fn blocks(finding: &Judged, policy: &Policy) -> bool {
+fn blocks(finding: &Finding, policy: &Policy) -> bool {
     if !policy.fail_on.covers(finding.severity) {
         return false;
     }

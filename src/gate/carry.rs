@@ -3,7 +3,7 @@
 use super::claims::Claims;
 use super::earlier::{Earlier, OpenBlocker};
 use super::policy::Policy;
-use crate::domain::{Challenge, ChangeMark, Finding, Judged};
+use crate::domain::{Challenge, ChangeMark, Finding};
 
 /// Adds each earlier blocker to the findings, to the moved ones or to the fixed ones.
 pub fn carry_over(claims: &mut Claims, earlier: &Earlier, change: &ChangeMark, policy: &Policy) {
@@ -12,7 +12,7 @@ pub fn carry_over(claims: &mut Claims, earlier: &Earlier, change: &ChangeMark, p
         if blocker.is_refuted {
             // The reviewer's stored opinion still has the claim.
             let is_repeat =
-                |it: &Judged| it.id == blocker.recorded.id && it.title == blocker.recorded.title;
+                |it: &Finding| it.id == blocker.recorded.id && it.title == blocker.recorded.title;
             claims.findings.retain(|it| !is_repeat(it));
         } else if claims.has_failure && !policy.blocks_despite_failure {
             warn_of(claims, blocker);
@@ -58,7 +58,7 @@ fn carry(claims: &mut Claims, blocker: &OpenBlocker, is_same_change: bool, polic
         None => &recorded.id,
     };
     let finding = match (claims.take_finding(present_id), &blocker.standing) {
-        (Some(reported), _) => with_recorded_claim(reported.finding, recorded),
+        (Some(reported), _) => with_recorded_claim(reported, recorded),
         (None, Some(standing)) => standing.clone(),
         (None, None) if claims.has_failure => return,
         // The scan is exact, so a secret that it no longer finds is gone.
@@ -66,7 +66,7 @@ fn carry(claims: &mut Claims, blocker: &OpenBlocker, is_same_change: bool, polic
         (None, None) => return claims.moved.push(recorded.clone()),
     };
     let is_replay = is_same_change && recorded.blocking && policy.fail_on.covers(finding.severity);
-    let mut carried = Judged::from(finding);
+    let mut carried = finding.unjudged();
     carried.origin = recorded.origin.clone();
     carried.reproduction = recorded.reproduction.clone();
     if is_replay && !claims.has_failure {
@@ -109,14 +109,14 @@ pub fn join_repeats(claims: &mut Claims, blockers: &[OpenBlocker]) {
             .iter()
             .all(|blocker| blocker.recorded.id != finding.id);
         match kept.iter_mut().find(|carried| is_repeat(&finding, carried)) {
-            Some(carried) if is_new => carried.finding.absorb(finding.finding),
+            Some(carried) if is_new => carried.absorb(finding),
             _ => kept.push(finding),
         }
     }
     claims.findings = kept;
 }
 
-fn is_repeat(fresh: &Judged, carried: &Judged) -> bool {
+fn is_repeat(fresh: &Finding, carried: &Finding) -> bool {
     carried.carried_from.is_some()
         && carried.challenge == Some(Challenge::Confirmed)
         && fresh.challenge == Some(Challenge::Confirmed)

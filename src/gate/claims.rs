@@ -2,20 +2,20 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::{Criterion, Discarded, FileStatus, Judged};
+use crate::domain::{Criterion, Discarded, FileStatus, Finding};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Claims {
-    pub findings: Vec<Judged>,
+    pub findings: Vec<Finding>,
     pub criteria: Vec<Criterion>,
     pub discarded: Vec<Discarded>,
     /// What the reviewers say that they verified.
     pub checked: Vec<String>,
     /// Earlier blockers whose quoted code has changed. A challenge says whether each still holds.
     #[serde(skip)]
-    pub moved: Vec<Judged>,
+    pub moved: Vec<Finding>,
     /// Earlier blockers that this change cleared.
-    pub fixed: Vec<Judged>,
+    pub fixed: Vec<Finding>,
     pub files: Vec<FileStatus>,
     /// The change has a file that a model can read.
     #[serde(skip)]
@@ -34,7 +34,7 @@ impl Claims {
     }
 
     /// Removes the finding with this id, and returns it.
-    pub(super) fn take_finding(&mut self, id: &str) -> Option<Judged> {
+    pub(super) fn take_finding(&mut self, id: &str) -> Option<Finding> {
         let position = self.findings.iter().position(|finding| finding.id == id)?;
         Some(self.findings.remove(position))
     }

@@ -6,7 +6,7 @@ use super::claims::Claims;
 use super::dismiss::apply_dismissals;
 use super::earlier::Earlier;
 use super::event::Event;
-use super::history::{History, Review};
+use super::history::{CaseState, Review};
 use super::human::HumanDecision;
 use super::policy::Policy;
 use super::rounds;
@@ -43,7 +43,7 @@ pub struct Decision {
 
 /// Before a review: no model is asked about a change that is signed off or handed off.
 pub fn settled<'a>(
-    history: &'a History,
+    history: &'a CaseState,
     change: &ChangeMark,
     is_empty: bool,
     policy: &Policy,
@@ -82,7 +82,7 @@ pub fn judge(
 
 /// Last: the round, the verdict, and the events to record.
 pub fn decide(
-    history: &History,
+    history: &CaseState,
     earlier: &Earlier,
     judged: Judgement,
     policy: &Policy,

@@ -3,7 +3,7 @@
 use super::claims::Claims;
 use super::earlier::{Dismissal, Earlier};
 use super::human::{Action, HumanDecision};
-use crate::domain::{DiscardCause, Discarded, Finding, Judged, Status, extend_distinct};
+use crate::domain::{DiscardCause, Discarded, Finding, Status, extend_distinct};
 
 impl Dismissal<Finding> {
     /// A graver claim on the same code is not what the person dismissed.
@@ -48,15 +48,15 @@ pub fn apply_later_decision(claims: &mut Claims, decision: &HumanDecision) {
     }
 }
 
-fn discard(claims: &mut Claims, reason: &str, is_covered: impl Fn(&Judged) -> bool) {
+fn discard(claims: &mut Claims, reason: &str, is_covered: impl Fn(&Finding) -> bool) {
     for covered in claims.findings.extract_if(.., |it| is_covered(it)) {
         let cause = DiscardCause::Dismissed;
-        let discarded = Discarded::finding(covered.finding, cause, reason.to_owned());
+        let discarded = Discarded::finding(covered, cause, reason.to_owned());
         claims.discarded.push(discarded);
     }
 }
 
-fn restore(claims: &mut Claims, finding: &Judged) {
+fn restore(claims: &mut Claims, finding: &Finding) {
     let is_it = |it: &mut Discarded| {
         it.cause == DiscardCause::Dismissed && it.id.as_ref() == Some(&finding.id)
     };

@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::{Evidence, Finding, Judged, Lookup};
+use crate::domain::{Evidence, Finding, Lookup};
 
 #[derive(Clone, Debug, Default)]
 pub struct Earlier {
@@ -20,7 +20,7 @@ pub struct Earlier {
 
 #[derive(Clone, Debug)]
 pub struct OpenBlocker {
-    pub recorded: Judged,
+    pub recorded: Finding,
     /// The finding at its present place, or `None` when its quoted code has changed.
     pub standing: Option<Finding>,
     /// A refutation of it counts in the present code.

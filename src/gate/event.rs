@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::earlier::Refutation;
-use super::history::{History, Review};
+use super::history::{CaseState, Review};
 use super::human::HumanDecision;
-use super::policy::Occasion;
-use crate::domain::{Judged, Share, Usage, Verdict};
+use super::policy::Trigger;
+use crate::domain::{Finding, Share, Usage, Verdict};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -18,13 +18,13 @@ pub enum Event {
     CycleClosed,
     LeftOpen(LeftOpen),
     /// Only in format version 2: the code of a blocker that was fixed elsewhere is in this work.
-    Reopened(Judged),
+    Reopened(Finding),
     Refuted(Refutation),
     /// Holds the finding's id.
     NotRefuted(String),
     Decided(HumanDecision),
     /// The base's file of shared dismissals has this blocker.
-    DismissedOnBase(Judged),
+    DismissedOnBase(Finding),
     Imported(Import),
     /// Holds where the unreadable state is kept.
     Damaged(String),
@@ -36,10 +36,10 @@ pub enum Event {
 /// What is open in the work after a review.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LeftOpen {
-    pub blockers: Vec<Judged>,
+    pub blockers: Vec<Finding>,
     /// Those that were fixed or refuted.
     #[serde(rename = "changed")]
-    pub cleared: Vec<Judged>,
+    pub cleared: Vec<Finding>,
     /// The change that all the open ones have been checked against, or nothing.
     pub checked_in: String,
     pub unmet: Vec<String>,
@@ -50,13 +50,14 @@ pub struct LeftOpen {
 pub struct Import {
     /// Names the file and its state, so that it is imported once.
     pub source: String,
-    pub history: History,
+    pub history: CaseState,
 }
 
 /// What one run cost.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Bill {
-    pub occasion: Occasion,
+    #[serde(rename = "occasion")]
+    pub trigger: Trigger,
     pub verdict: Verdict,
     pub models: Vec<String>,
     pub usage: Usage,

@@ -145,7 +145,7 @@ impl Checkout {
         let present = bugs_in(&self.branches[branch]);
         let own_bugs = &bugs_in(&own) & &present;
         let work = self.work(branch);
-        let policy = Policy::new(Occasion::Push, !is_tag, RULES);
+        let policy = Policy::new(Trigger::Push, !is_tag, RULES);
         let change = change_of(&self.branches[branch]);
         let history = self.state.history_for(&work);
         assert!(history.rounds.len() <= 2, "a third round");

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::earlier::Refutation;
 use super::human::{Action, HumanDecision};
-use crate::domain::{ChangeMark, Criterion, FileStatus, Judged, Mark, Verdict, extend_distinct};
+use crate::domain::{ChangeMark, Criterion, FileStatus, Finding, Mark, Verdict, extend_distinct};
 
 pub const ROUNDS: usize = 2;
 
@@ -15,8 +15,8 @@ pub struct Review {
     pub verdict: Verdict,
     /// No part of it failed.
     pub is_complete: bool,
-    pub findings: Vec<Judged>,
-    pub fixed: Vec<Judged>,
+    pub findings: Vec<Finding>,
+    pub fixed: Vec<Finding>,
     pub criteria: Vec<Criterion>,
     pub files: Vec<FileStatus>,
     /// Of the commits that it blocked.
@@ -27,20 +27,20 @@ pub struct Review {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct History {
+pub struct CaseState {
     /// The blocking reviews of this cycle.
     pub rounds: Vec<Review>,
     /// The changes that have spent a round, in this cycle or an earlier one.
     pub counted: Vec<String>,
     /// What blocked and has not been cleared.
-    pub outstanding: Vec<Judged>,
+    pub outstanding: Vec<Finding>,
     /// The change against which `outstanding` was last checked.
     pub outstanding_in: String,
     /// The criteria that blocked and have not been met since.
     pub unmet: Vec<String>,
     /// All of the repository's, since each is open wherever its code is.
     #[serde(skip)]
-    pub cleared: Vec<Judged>,
+    pub cleared: Vec<Finding>,
     pub refutations: Vec<Refutation>,
     /// All of the repository's, since a decision holds wherever its code is.
     pub decisions: Vec<HumanDecision>,
@@ -70,7 +70,7 @@ impl Review {
     }
 }
 
-impl History {
+impl CaseState {
     /// The review that handed the branch off, until a person acts.
     pub fn hand_off(&self) -> Option<&Review> {
         self.rounds.get(ROUNDS - 1)
@@ -134,7 +134,7 @@ impl History {
     }
 
     /// The ids of the other findings that were shown on the same code.
-    pub(super) fn shown_beside(&self, dismissed: &Judged) -> Vec<String> {
+    pub(super) fn shown_beside(&self, dismissed: &Finding) -> Vec<String> {
         let shown = self.last.iter().flat_map(|review| &review.findings);
         let beside = shown
             .chain(&self.outstanding)

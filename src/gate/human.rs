@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::{ChangeMark, Judged, Mark};
+use crate::domain::{ChangeMark, Finding, Mark};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -10,7 +10,7 @@ pub enum Action {
     SignOff {
         only_this_head: bool,
     },
-    DismissFinding(Box<Judged>),
+    DismissFinding(Box<Finding>),
     DismissCriterion(String),
     /// Holds the dismissal that is taken back.
     Undo(Box<Action>),
@@ -50,7 +50,7 @@ pub struct HumanDecision {
     pub spared: Vec<String>,
     /// The blockers that were open in a change that is signed off.
     #[serde(default)]
-    pub accepted: Vec<Judged>,
+    pub accepted: Vec<Finding>,
     #[serde(default)]
     pub branch: String,
     /// Of the work that it was made on.
@@ -60,7 +60,7 @@ pub struct HumanDecision {
 
 impl HumanDecision {
     /// The findings that it drops for as long as their code stands.
-    pub fn findings(&self) -> Vec<&Judged> {
+    pub fn findings(&self) -> Vec<&Finding> {
         match &self.action {
             Action::DismissFinding(finding) => vec![finding],
             Action::SignOff { .. } => self.accepted.iter().collect(),

@@ -6,7 +6,7 @@ use crate::domain::{FailOn, Severity, Strictness};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Occasion {
+pub enum Trigger {
     ByHand,
     Push,
     /// In the background: before a push, or after one that did not wait.
@@ -15,7 +15,7 @@ pub enum Occasion {
     Eval,
 }
 
-impl Occasion {
+impl Trigger {
     /// CI keeps its state by name, and `eval` keeps none.
     pub fn has_journal(self) -> bool {
         matches!(self, Self::ByHand | Self::Push | Self::Ahead)
@@ -66,10 +66,10 @@ pub struct Policy {
 
 impl Policy {
     /// `is_whole_branch` is false for one commit, for uncommitted work and for any other range.
-    pub fn new(occasion: Occasion, is_whole_branch: bool, rules: Rules) -> Self {
-        let is_push = matches!(occasion, Occasion::Push | Occasion::Ahead);
-        let defers = occasion == Occasion::Push && rules.hook_only_advises;
-        let keeps_state = occasion != Occasion::Eval;
+    pub fn new(trigger: Trigger, is_whole_branch: bool, rules: Rules) -> Self {
+        let is_push = matches!(trigger, Trigger::Push | Trigger::Ahead);
+        let defers = trigger == Trigger::Push && rules.hook_only_advises;
+        let keeps_state = trigger != Trigger::Eval;
         // People push unfinished work, so the hook only shows unmet criteria unless told otherwise.
         let criteria_count = !is_push || rules.hook_criteria == Strictness::Block;
         Self {
@@ -80,8 +80,8 @@ impl Policy {
             challenges: !rules.no_challenge,
             replays: keeps_state && !rules.no_cache,
             counts_rounds: keeps_state && is_whole_branch,
-            spends_rounds: occasion != Occasion::Ahead,
-            ends_cycles: occasion != Occasion::Ahead || rules.hook_only_advises,
+            spends_rounds: trigger != Trigger::Ahead,
+            ends_cycles: trigger != Trigger::Ahead || rules.hook_only_advises,
             defers,
             is_held_by_history: is_whole_branch || is_push,
             blocks_despite_failure: is_push || rules.on_error == Strictness::Warn,

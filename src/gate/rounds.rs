@@ -2,9 +2,9 @@
 
 use super::earlier::OpenBlocker;
 use super::event::{Event, LeftOpen};
-use super::history::{History, ROUNDS, Review};
+use super::history::{CaseState, ROUNDS, Review};
 use super::policy::Policy;
-use crate::domain::{Challenge, Judged, Severity, Status, Verdict, extend_distinct};
+use crate::domain::{Challenge, Finding, Severity, Status, Verdict, extend_distinct};
 
 pub struct Count {
     /// The number of the round that the review belongs to.
@@ -15,7 +15,7 @@ pub struct Count {
 
 /// `examined` are the earlier blockers that the review knew of.
 pub fn count(
-    history: &History,
+    history: &CaseState,
     mut review: Review,
     examined: &[OpenBlocker],
     policy: &Policy,
@@ -75,7 +75,7 @@ pub fn count(
 }
 
 /// A push of a tag, or of the start of a branch, spends no round. What blocks it still stays open.
-pub fn leave_open(history: &History, review: &Review) -> Event {
+pub fn leave_open(history: &CaseState, review: &Review) -> Event {
     Event::LeftOpen(LeftOpen {
         blockers: open_blockers(history, review, &[]),
         cleared: Vec::new(),
@@ -89,20 +89,20 @@ pub fn leave_open(history: &History, review: &Review) -> Event {
 fn deserves_round(review: &Review) -> bool {
     let mut blockers = review.findings.iter().filter(|finding| finding.blocking);
     let is_judged =
-        |it: &Judged| !it.is_secret && (review.is_complete || it.carried_from.is_none());
+        |it: &Finding| !it.is_secret && (review.is_complete || it.carried_from.is_none());
     let by_model = blockers.clone().any(is_judged)
         || review.criteria.iter().any(|criterion| criterion.blocking);
     let by_scan = review.is_complete && blockers.any(|finding| !finding.is_only_in_history());
     by_model || by_scan
 }
 
-fn stays_open(finding: &Judged) -> bool {
+fn stays_open(finding: &Finding) -> bool {
     let is_out = finding.is_already_out && finding.has_blocked();
     finding.blocking || is_out || (finding.carried_from.is_some() && !finding.is_secret)
 }
 
 /// Only a complete review that knew of a blocker can clear it.
-fn open_blockers(history: &History, review: &Review, examined: &[OpenBlocker]) -> Vec<Judged> {
+fn open_blockers(history: &CaseState, review: &Review, examined: &[OpenBlocker]) -> Vec<Finding> {
     let mut open: Vec<_> = review
         .findings
         .iter()
@@ -123,7 +123,7 @@ fn open_blockers(history: &History, review: &Review, examined: &[OpenBlocker]) -
     open
 }
 
-fn cleared_blockers(review: &Review, examined: &[OpenBlocker], open: &[Judged]) -> Vec<Judged> {
+fn cleared_blockers(review: &Review, examined: &[OpenBlocker], open: &[Finding]) -> Vec<Finding> {
     // These have the claim as it was refuted, with any other wordings.
     let mut cleared = review.fixed.clone();
     for blocker in examined {
@@ -137,7 +137,7 @@ fn cleared_blockers(review: &Review, examined: &[OpenBlocker], open: &[Judged]) 
 }
 
 /// The change that all the open blockers have been checked against, if there is one.
-fn checked_in(history: &History, review: &Review) -> String {
+fn checked_in(history: &CaseState, review: &Review) -> String {
     if review.is_complete {
         return review.change.name().to_owned();
     }
@@ -147,7 +147,7 @@ fn checked_in(history: &History, review: &Review) -> String {
     history.outstanding_in.clone()
 }
 
-fn unmet_criteria(history: &History, review: &Review) -> Vec<String> {
+fn unmet_criteria(history: &CaseState, review: &Review) -> Vec<String> {
     let mut unmet = history.unmet.clone();
     for criterion in &review.criteria {
         if criterion.blocking {

@@ -5,15 +5,14 @@ use super::earlier::{Earlier, Refutation};
 use super::event::Event;
 use super::policy::Policy;
 use crate::domain::{
-    Answer, Challenge, Criterion, DiscardCause, Discarded, Finding, Judged, Ruling, Severity,
-    Status,
+    Answer, Challenge, Criterion, DiscardCause, Discarded, Finding, Ruling, Severity, Status,
 };
 
 #[derive(Clone, Debug)]
 pub enum Subject {
-    Finding(Judged),
+    Finding(Finding),
     /// An earlier blocker whose quoted code has changed.
-    Moved(Judged),
+    Moved(Finding),
     /// One that a reviewer found unmet.
     Criterion(Criterion),
 }
@@ -32,7 +31,7 @@ pub struct Challenged {
 }
 
 impl Subject {
-    pub fn finding(&self) -> Option<&Judged> {
+    pub fn finding(&self) -> Option<&Finding> {
         match self {
             Self::Finding(finding) | Self::Moved(finding) => Some(finding),
             Self::Criterion(_) => None,
@@ -103,7 +102,7 @@ fn settle_finding(
     claim: String,
     ruling: Option<Ruling>,
 ) -> Option<Event> {
-    let is_waiting = |finding: &Judged| finding.id == id && finding.challenge.is_none();
+    let is_waiting = |finding: &Finding| finding.id == id && finding.challenge.is_none();
     let position = claims.findings.iter().position(is_waiting)?;
     let finding = &mut claims.findings[position];
     finding.challenge = Some(challenge_of(ruling.as_ref()));
@@ -123,11 +122,9 @@ fn settle_finding(
         claims.fixed.push(refuted);
     } else {
         let reason = refutation_text(&ruling);
-        claims.discarded.push(Discarded::finding(
-            refuted.finding,
-            DiscardCause::Refuted,
-            reason,
-        ));
+        claims
+            .discarded
+            .push(Discarded::finding(refuted, DiscardCause::Refuted, reason));
     }
     Some(Event::Refuted(Refutation {
         finding: id.to_owned(),
@@ -141,7 +138,7 @@ fn settle_finding(
 /// A blocker whose code has changed goes on only if it is confirmed in the present code.
 fn settle_moved(
     claims: &mut Claims,
-    mut blocker: Judged,
+    mut blocker: Finding,
     ruling: Option<Ruling>,
     new_place: Option<Finding>,
 ) {
@@ -152,14 +149,11 @@ fn settle_moved(
     match new_place {
         Some(mut finding) if ruling.answer == Answer::Confirmed => {
             while let Some(reported) = claims.take_finding(&finding.id) {
-                finding.absorb(reported.finding);
+                finding.absorb(reported);
             }
-            let mut confirmed = Judged {
-                finding,
-                challenge: Some(Challenge::Confirmed),
-                carried_from: Some(blocker.first_id().to_owned()),
-                ..blocker
-            };
+            let mut confirmed = finding.judged_like(&blocker);
+            confirmed.challenge = Some(Challenge::Confirmed);
+            confirmed.carried_from = Some(blocker.first_id().to_owned());
             rate(&mut confirmed, ruling.severity);
             claims.findings.push(confirmed);
         }
@@ -168,14 +162,14 @@ fn settle_moved(
 }
 
 /// A ruling without one leaves the earlier script, for a later round to run.
-fn take_reproduction(finding: &mut Judged, ruling: &Ruling) {
+fn take_reproduction(finding: &mut Finding, ruling: &Ruling) {
     if ruling.reproduction.is_some() {
         finding.reproduction = ruling.reproduction.clone();
     }
 }
 
 /// A lowered finding starts afresh: it is no longer the blocker that it may once have been.
-fn rate(finding: &mut Judged, rating: Option<Severity>) {
+fn rate(finding: &mut Finding, rating: Option<Severity>) {
     let Some(severity) = rating else { return };
     if severity > finding.severity {
         finding.lowered_from = Some(finding.severity);
@@ -183,13 +177,13 @@ fn rate(finding: &mut Judged, rating: Option<Severity>) {
     } else if severity < finding.severity {
         finding.raised_from = Some(finding.severity);
     }
-    finding.finding.severity = severity;
+    finding.severity = severity;
 }
 
 /// Shows two confirmed findings of one fault once. The graver leads, and no open blocker is lost.
 fn join_twins(claims: &mut Claims, repeat: &str, first: &str) {
     let confirmed = |id: &str| {
-        let is_it = |it: &Judged| it.id == id && it.challenge == Some(Challenge::Confirmed);
+        let is_it = |it: &Finding| it.id == id && it.challenge == Some(Challenge::Confirmed);
         claims.findings.iter().position(is_it)
     };
     let (Some(mut kept), Some(mut dropped)) = (confirmed(first), confirmed(repeat)) else {
@@ -205,8 +199,8 @@ fn join_twins(claims: &mut Claims, repeat: &str, first: &str) {
         std::mem::swap(&mut kept, &mut dropped);
     }
     if kept != dropped && claims.findings[dropped].carried_from.is_none() {
-        let repeated = claims.findings[dropped].finding.clone();
-        claims.findings[kept].finding.absorb(repeated);
+        let repeated = claims.findings[dropped].clone();
+        claims.findings[kept].absorb(repeated);
         claims.findings.remove(dropped);
     }
 }

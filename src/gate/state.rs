@@ -4,10 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::earlier::Refutation;
 use super::event::{Event, LeftOpen};
-use super::history::{History, Review};
+use super::history::{CaseState, Review};
 use super::human::{Action, HumanDecision};
 use super::work::Work;
-use crate::domain::{ChangeMark, Judged, Mark, extend_distinct};
+use crate::domain::{ChangeMark, Finding, Mark, extend_distinct};
 
 /// The length of the lists that would otherwise grow with every push.
 const MOST_REMEMBERED: usize = 300;
@@ -22,7 +22,7 @@ pub struct State {
     pub blockers: Vec<Blocker>,
     /// Blockers that were fixed or refuted. Each is open again wherever its code is, without the fix.
     #[serde(rename = "dormant")]
-    pub cleared: Vec<Judged>,
+    pub cleared: Vec<Finding>,
     /// The changes that have spent a round.
     pub counted: Vec<String>,
     pub refutations: Vec<Refutation>,
@@ -47,7 +47,7 @@ pub struct Case {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Blocker {
-    pub finding: Judged,
+    pub finding: Finding,
     /// The change against which it was last checked.
     pub checked_in: String,
 }
@@ -60,21 +60,21 @@ pub struct LastReview {
 
 impl State {
     /// Remembers `history` as that of `work`, and nothing else.
-    pub fn of(work: &Work, history: History) -> Self {
+    pub fn of(work: &Work, history: CaseState) -> Self {
         let mut state = Self::default();
         state.import(work, history);
         state
     }
 
     /// The part that concerns `work`.
-    pub fn history_for(&self, work: &Work) -> History {
-        let mut history = History {
+    pub fn history_for(&self, work: &Work) -> CaseState {
+        let mut history = CaseState {
             counted: self.counted.clone(),
             cleared: self.cleared.clone(),
             refutations: self.refutations.clone(),
             decisions: self.decisions.clone(),
             last: self.last_review(work).cloned(),
-            ..History::default()
+            ..CaseState::default()
         };
         // Work that joins two cases has spent what the longer one has.
         for case in self.cases.iter().filter(|case| work.shares(&case.marks)) {
@@ -276,8 +276,8 @@ impl State {
         }
     }
 
-    fn drop_finding(&mut self, dismissed: &Judged) {
-        let stays = |finding: &Judged| !dismissed.stands_for(finding);
+    fn drop_finding(&mut self, dismissed: &Finding) {
+        let stays = |finding: &Finding| !dismissed.stands_for(finding);
         self.blockers.retain(|blocker| stays(&blocker.finding));
         self.cleared.retain(stays);
         for last in &mut self.last_reviews {
@@ -304,7 +304,7 @@ impl State {
     }
 
     /// A history knows no commits, so all of it gets the work's marks.
-    fn import(&mut self, work: &Work, mut history: History) {
+    fn import(&mut self, work: &Work, mut history: CaseState) {
         let marks: Vec<_> = work.marks.iter().cloned().collect();
         self.cases.push(Case {
             marks: marks.clone(),

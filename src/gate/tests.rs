@@ -40,7 +40,7 @@ pub(super) fn finding(file: &str, severity: Severity) -> Finding {
         reviewers: vec!["reviewer".into()],
         also: Vec::new(),
         is_secret: false,
-        unconfirmed: None,
+        ..Finding::default()
     }
 }
 
@@ -65,13 +65,13 @@ pub(super) fn play(state: &mut State, scene: Scene, policy: Policy) -> Decision 
     for recorded in &history.outstanding {
         earlier.blockers.push(OpenBlocker {
             recorded: recorded.clone(),
-            standing: Some(recorded.finding.clone()).filter(scene.stands),
+            standing: Some(recorded.clone()).filter(scene.stands),
             is_refuted: false,
         });
     }
     for finding in history.decisions.iter().flat_map(HumanDecision::findings) {
         earlier.dismissals.push(Dismissal {
-            dismissed: finding.finding.clone(),
+            dismissed: finding.clone(),
             spared: Vec::new(),
             reason: "decided".into(),
         });
@@ -83,12 +83,7 @@ pub(super) fn play(state: &mut State, scene: Scene, policy: Policy) -> Decision 
     };
     let mut claims = Claims {
         has_failure: scene.found.is_none(),
-        findings: scene
-            .found
-            .into_iter()
-            .flatten()
-            .map(Judged::from)
-            .collect(),
+        findings: scene.found.into_iter().flatten().collect(),
         checked: vec!["all".into()],
         has_reviewable_files: true,
         ..Claims::default()
@@ -101,7 +96,7 @@ pub(super) fn play(state: &mut State, scene: Scene, policy: Policy) -> Decision 
         answer,
         reason: "Traced.".into(),
         evidence: Vec::new(),
-        basis: Basis::default(),
+        basis: LinesRead::default(),
     });
     let challenge = |subject| Challenged {
         subject,
@@ -148,7 +143,7 @@ fn review(
         stands: &|_| true,
         writer: &|_| vec![Mark::of_name("topic")],
     };
-    play(state, scene, Policy::new(Occasion::ByHand, true, rules))
+    play(state, scene, Policy::new(Trigger::ByHand, true, rules))
 }
 
 #[test]
@@ -209,7 +204,7 @@ fn importing_a_clean_branch_keeps_the_rounds_of_one_with_the_same_commits() {
     }
     let clean = Import {
         source: "copy".into(),
-        history: History::default(),
+        history: CaseState::default(),
     };
     state.apply(&work, Event::Imported(clean));
     let history = state.history_for(&work);

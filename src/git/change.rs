@@ -15,7 +15,8 @@ use super::skip::Skip;
 use super::snapshot::Snapshot;
 use super::{renames, tree_diff};
 use crate::error::Result;
-use crate::{digest, parallel};
+use crate::system::parallel;
+use crate::text::digest;
 
 const RENAMES_NOT_COMPARED: &str = "too many files to compare for renames; \
     one that was moved and edited shows as deleted and added";

@@ -8,8 +8,8 @@ use git2::{DiffOptions, Oid, Patch, Sort};
 use super::repo::Repo;
 use super::snapshot::Snapshot;
 use super::tree_diff;
-use crate::digest::Digest;
 use crate::error::Result;
+use crate::text::digest::Digest;
 
 /// Who wrote a commit and when. An amend, a rebase and a cherry-pick all keep it.
 #[derive(Clone, PartialEq, Eq, Hash)]

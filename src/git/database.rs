@@ -9,7 +9,7 @@ use git2::{ErrorCode, ObjectFormat, Oid, Repository};
 use super::command::{self, Git};
 use super::scratch::Scratch;
 use crate::error::{Error, Result};
-use crate::parallel::lock;
+use crate::system::parallel::lock;
 
 pub struct Database {
     pub git: Git,

@@ -3,7 +3,7 @@
 use super::entry::Entry;
 use super::hunks::{Hunk, Line, Sign};
 use super::skip::Skip;
-use crate::redact::Leak;
+use crate::secrets::Leak;
 
 #[derive(Clone, Default)]
 pub struct FileChange {

@@ -3,9 +3,10 @@
 use git2::{Blob, DiffOptions, Patch};
 use memchr::memmem;
 
-use crate::digest::Digest;
 use crate::error::Result;
-use crate::{redact, text};
+use crate::secrets;
+use crate::text;
+use crate::text::digest::Digest;
 
 /// Longer lines are data more often than code, and one could fill a context.
 pub const LONGEST_LINE: usize = 8000;
@@ -56,11 +57,11 @@ struct Side<'t> {
 impl<'t> Side<'t> {
     fn new(text: &'t str) -> Self {
         let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1);
-        let mask_all = || redact::mask(text).lines().map(String::from).collect();
+        let mask_all = || secrets::mask(text).lines().map(String::from).collect();
         Self {
             text,
             starts: [0].into_iter().chain(ends).chain([text.len()]).collect(),
-            whole_masked: redact::needs_whole_file(text).then(mask_all),
+            whole_masked: secrets::needs_whole_file(text).then(mask_all),
         }
     }
 
@@ -76,8 +77,8 @@ impl<'t> Side<'t> {
         if let Some(lines) = &self.whole_masked {
             return lines.iter().skip(first).take(count).cloned().collect();
         }
-        let above = first.min(redact::LINES_TO_NAME);
-        let masked = redact::mask(self.raw(first - above, above + count));
+        let above = first.min(secrets::LINES_TO_NAME);
+        let masked = secrets::mask(self.raw(first - above, above + count));
         masked.lines().skip(above).map(String::from).collect()
     }
 

@@ -14,9 +14,11 @@ use super::notebook;
 use super::repo::Repo;
 use super::skip::{self, Skip};
 use super::tree_diff::Delta;
-use crate::digest::Digest;
 use crate::error::{Error, Kind, Result};
-use crate::{parallel, redact, text};
+use crate::secrets;
+use crate::system::parallel;
+use crate::text;
+use crate::text::digest::Digest;
 
 /// A blob past this size is judged by its first bytes before it is loaded.
 const HUGE_BLOB: usize = 16 << 20;
@@ -96,7 +98,7 @@ impl<'a> Loader<'a> {
     }
 
     fn skip_by_path(&self, file: &FileChange) -> Option<Skip> {
-        if redact::is_secret_file(&file.path) || redact::is_secret_file(file.source_path()) {
+        if secrets::is_secret_file(&file.path) || secrets::is_secret_file(file.source_path()) {
             return Some(Skip::Secrets);
         }
         if skip::is_dismissals_file(&file.path) || skip::is_dismissals_file(file.source_path()) {
@@ -173,7 +175,7 @@ impl<'a> Loader<'a> {
             file.skip = skip::by_content(&file.path, old_version, new.text());
         }
         if file.skip.is_some() {
-            file.leaks = redact::added_leaks(&file.path, old_text, new_text);
+            file.leaks = secrets::added_leaks(&file.path, old_text, new_text);
             return Ok(None);
         }
         self.add_hunks(file, old_text, new_text, blobs).map(Some)
@@ -242,7 +244,7 @@ impl<'a> Loader<'a> {
         file.added = count_lines(file, Sign::Added);
         file.removed = count_lines(file, Sign::Removed);
         if diff.masked_added_line || is_notebook {
-            file.leaks = redact::added_leaks(&file.path, old, new);
+            file.leaks = secrets::added_leaks(&file.path, old, new);
         }
         if diff.cut_lines > 0 {
             let lines = text::count(diff.cut_lines, "very long line");

@@ -9,7 +9,7 @@ use super::file_change::FileChange;
 use super::repo::Repo;
 use super::snapshot::Snapshot;
 use crate::error::Result;
-use crate::redact::HeldSecrets;
+use crate::secrets::HeldSecrets;
 use crate::text;
 
 const LARGEST_FILE: usize = 1 << 20;

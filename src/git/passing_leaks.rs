@@ -10,7 +10,7 @@ use super::repo::Repo;
 use super::snapshot::Snapshot;
 use super::{renames, tree_diff};
 use crate::error::Result;
-use crate::redact::{self, HeldSecrets, Leak};
+use crate::secrets::{self, HeldSecrets, Leak};
 
 pub struct PassingLeak {
     pub commit: Oid,
@@ -58,7 +58,7 @@ impl Repo {
             else {
                 continue;
             };
-            let mut leaks = redact::added_leaks(&delta.path, &old, &new);
+            let mut leaks = secrets::added_leaks(&delta.path, &old, &new);
             for parent in parents.iter().skip(1) {
                 if !leaks.is_empty() {
                     let merged_in = self.secrets_in(*parent, &delta.path)?;

@@ -6,7 +6,7 @@ use git2::Oid;
 
 use super::repo::Repo;
 use crate::error::{Error, Result};
-use crate::parallel::lock;
+use crate::system::parallel::lock;
 
 /// One move of a branch.
 pub struct ReflogEntry {

@@ -4,7 +4,7 @@ use super::base::{Base, PRIMARY_REMOTES, USUAL_DEFAULTS};
 use super::command::output;
 use super::repo::Repo;
 use crate::error::{Error, Result};
-use crate::redact;
+use crate::secrets;
 
 pub struct Remote {
     /// A name, or the address again when the push names no remote.
@@ -69,7 +69,7 @@ impl Repo {
             .command(&["ls-remote", "--", &remote.url, "HEAD"]);
         command.args(USUAL_DEFAULTS.map(|name| format!("refs/heads/{name}")));
         let listing = output(&mut command).map_err(|error| {
-            let cause = redact::mask(&error.message);
+            let cause = secrets::mask(&error.message);
             Error::new(format!("cannot ask the remote what it has: {cause}"))
                 .hint("Check that `git ls-remote` reaches it, or run `git fetch`, and push again.")
         })?;

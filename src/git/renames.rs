@@ -10,7 +10,7 @@ use super::objects::Objects;
 use super::similarity::Signature;
 use super::tree_diff::{Delta, TreeDiff};
 use crate::error::Result;
-use crate::parallel;
+use crate::system::parallel;
 use crate::text::file_name;
 
 const MOST_PAIRS: usize = 1000 * 1000;

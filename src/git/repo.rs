@@ -10,7 +10,7 @@ use super::database::Database;
 use super::objects::Objects;
 
 use crate::error::{Error, Result};
-use crate::parallel::lock;
+use crate::system::parallel::lock;
 
 pub struct Repo {
     /// Knows this worktree's `HEAD` and settings.

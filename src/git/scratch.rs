@@ -6,7 +6,7 @@ use git2::{ObjectFormat, Repository, RepositoryInitOptions};
 use tempfile::TempDir;
 
 use crate::error::{Context, Result};
-use crate::files;
+use crate::system::files;
 
 pub struct Scratch {
     folder: TempDir,

@@ -8,7 +8,7 @@ use super::entry::{Entry, Mode};
 use super::objects::Objects;
 use super::repo::Repo;
 use crate::error::Result;
-use crate::files;
+use crate::system::files;
 
 /// How many links a settings file is followed through, and the file itself.
 const MOST_STEPS: usize = 4;

@@ -8,7 +8,7 @@ use git2::{Oid, Repository, Tree, TreeEntry};
 use super::entry::{Entry, Mode, path_of};
 use super::repo::Repo;
 use crate::error::Result;
-use crate::parallel;
+use crate::system::parallel;
 
 #[derive(Clone)]
 pub struct Delta {

@@ -24,7 +24,7 @@ impl Repo {
             return Err(Error::new(problem).hint("Name a range of commits."));
         }
         let scratch = self.database.scratch()?;
-        let index_folder = crate::files::scratch_folder()?;
+        let index_folder = crate::system::files::scratch_folder()?;
         let index = index_folder.path().join("index");
         self.copy_index(&index).context("cannot copy the index")?;
         let run = |arguments: &[&str]| {

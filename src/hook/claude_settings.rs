@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value, json};
 
 use crate::error::{Context, Error, Result};
-use crate::{files, process};
+use crate::system::files;
+use crate::system::process;
 
 const SERVERS_FILE: &str = ".mcp.json";
 const SETTINGS_FILE: &str = ".claude/settings.json";

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use super::shim::{AHEAD, PRE_PUSH, quoted_path};
 use super::slot::{self, Slot};
 use super::template::{self, mark_as_made, remove_if_as_made};
-use crate::environment;
 use crate::error::{Context, Error, Result};
+use crate::system::environment;
 
 const SETTING: &str = "init.templateDir";
 

@@ -1,8 +1,8 @@
 //! The refs of a push: from git's lines, or from the variables of pre-commit and prek.
 
-use crate::environment::env_text;
 use crate::error::{Error, Result};
 use crate::git::{PushedRef, Repo};
+use crate::system::environment::env_text;
 
 pub fn pushed_refs(repo: &Repo, input: &str) -> Result<Vec<PushedRef>> {
     let refs: Vec<_> = input

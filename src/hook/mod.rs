@@ -1,5 +1,6 @@
 //! The git hooks: putting them in place, and reading what git gives them.
 
+pub mod ahead;
 mod callers;
 mod chain;
 pub mod claude_guard;

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::shim::{GitHook, content, quoted_path};
 use crate::error::{Error, Result};
-use crate::files;
 use crate::git::Repo;
+use crate::system::files;
 
 pub(super) fn hooks_dir(repo: &Repo) -> PathBuf {
     repo.configured_hooks_dir()

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::chain::is_executable;
 use crate::error::{Context, Error, Result};
-use crate::{files, process};
+use crate::system::files;
+use crate::system::process;
 
 const PRE_PUSH_SHIM: &str = include_str!("../../hooks/pre-push");
 const AHEAD_SHIM: &str = include_str!("../../hooks/ahead");

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::chain::is_executable;
 use super::shim::{AHEAD, GitHook, PRE_PUSH, is_ours};
 use crate::error::{Context, Error, Result};
-use crate::files;
+use crate::system::files;
 
 /// One hook's place in the hooks folder, and what was found there.
 pub(super) struct Slot {

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use super::callers::{Managed, calls_us, managers};
 use super::place::hooks_dir;
 use super::shim::{AHEAD, GitHook, PRE_PUSH, is_ours, quoted_path, script_fault, shim_fault};
-use crate::files;
 use crate::git::Repo;
+use crate::system::files;
 
 fn managers_of(repo: &Repo, hook: GitHook) -> Vec<Managed> {
     match &repo.work_dir {

@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use crate::domain::ToolSpec;
-use crate::llm::{ToolCall, ToolResult};
-use crate::loose;
+use crate::model::{ToolCall, ToolResult};
 use crate::text::fold;
+use crate::text::loose;
 
 pub const REMINDER: &str =
     r#"Reply with exactly one JSON object, {"tool": NAME, "arguments": {...}}, and nothing else."#;

@@ -2,10 +2,10 @@
 
 use super::request::Request;
 use crate::error::{Error, Kind};
-use crate::gate::Occasion;
+use crate::gate::Trigger;
 
 pub fn advise(request: &Request, error: Error) -> Error {
-    let is_push = request.occasion == Occasion::Push;
+    let is_push = request.trigger == Trigger::Push;
     match error.kind {
         Kind::TimedOut if is_push => error.hint(
             "Finished parts are kept. Run `diff-review`, which has more time; \

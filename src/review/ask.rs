@@ -13,8 +13,9 @@ use super::task::{Duty, Task};
 use crate::domain::Opinion;
 use crate::error::{Error, Kind, Result};
 use crate::progress::Event;
-use crate::store::Key;
-use crate::{parallel, text};
+use crate::state::Key;
+use crate::system::parallel;
+use crate::text;
 
 /// One reviewer's.
 #[derive(Default)]

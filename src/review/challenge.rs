@@ -12,17 +12,19 @@ use super::rulings::Rulings;
 use super::run::Run;
 use crate::domain::{Finding, Ruling};
 use crate::error::Result;
-use crate::gate::{self, Challenged, Claims, History, Subject};
-use crate::llm::Model;
+use crate::gate::{self, CaseState, Challenged, Claims, Subject};
+use crate::inputs::agent;
+use crate::model::Model;
 use crate::progress::Event;
-use crate::{agent, parallel, text};
+use crate::system::parallel;
+use crate::text;
 
 const MOST_CLAIMS_IN_A_CONTEXT: usize = 10;
 
 pub fn challenge(
     run: &Run,
     claims: &mut Claims,
-    history: &History,
+    history: &CaseState,
     replies: &[Reply],
 ) -> Result<Vec<Challenged>> {
     let plan = run.plan;
@@ -125,7 +127,7 @@ fn neighbours(mut subjects: Vec<&Subject>) -> Vec<Vec<&Subject>> {
 
 fn outcome(
     plan: &Plan,
-    history: &History,
+    history: &CaseState,
     subject: &Subject,
     ruling: Option<Ruling>,
 ) -> Challenged {
@@ -135,7 +137,7 @@ fn outcome(
     };
     let finding = subject.finding();
     Challenged {
-        claim: finding.map(|it| claim_digest(it)).unwrap_or_default(),
+        claim: finding.map(claim_digest).unwrap_or_default(),
         was_refuted: finding
             .is_some_and(|it| refutation_of(it, history, &plan.scope.view).is_some()),
         subject: subject.clone(),

@@ -2,7 +2,7 @@
 
 use crate::domain::Evidence;
 use crate::git::{Repo, Snapshot};
-use crate::redact;
+use crate::secrets;
 
 const LINES_AROUND: usize = 3;
 const LARGEST_FILE: usize = 4 << 20;
@@ -15,12 +15,12 @@ pub fn widened(repo: &Repo, quote: &Evidence, commits: &[String]) -> Evidence {
 }
 
 fn widened_in(repo: &Repo, quote: &Evidence, commit: &str) -> Option<Evidence> {
-    if redact::is_secret_file(&quote.file) {
+    if secrets::is_secret_file(&quote.file) {
         return None;
     }
     let files = Snapshot::of_commit(repo, Some(repo.known_commit(commit)?)).ok()?;
     let content = files.settings_text(&quote.file, LARGEST_FILE).ok()??;
-    let content = redact::mask(&content);
+    let content = secrets::mask(&content);
     let lines: Vec<_> = content.lines().collect();
     let start = (quote.line as usize).checked_sub(1)?;
     let end = start + quote.quote.lines().count();

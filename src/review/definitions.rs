@@ -1,13 +1,14 @@
 //! The reviewers that the base lays down, and warnings about other versions of its rules.
 
 use super::request::Request;
-use crate::agent::{self, Definition};
 use crate::config::REPOSITORY_FILE;
 use crate::error::Result;
-use crate::gate::Occasion;
+use crate::gate::Trigger;
 use crate::git::{ChangeSet, Snapshot};
+use crate::inputs::agent::{self, Definition};
+use crate::system::files;
+use crate::text;
 use crate::tools::Tool;
-use crate::{files, text};
 
 /// Adds to `warnings`.
 pub fn definitions(
@@ -55,7 +56,7 @@ fn other_version(place: &str, path: &str) -> String {
 }
 
 fn differs_on_disk(request: &Request, path: &str) -> bool {
-    if request.occasion == Occasion::Eval {
+    if request.trigger == Trigger::Eval {
         return false;
     }
     let limit = request.settings.max_file_bytes;

@@ -7,17 +7,18 @@ use serde_json::Value;
 use super::action;
 use super::plan::{Plan, Reviewer};
 use super::protocol;
+use super::rejected_calls::{Attempt, RejectedCalls};
 use super::resume::Replies;
 use super::run::Run;
-use super::setbacks::{Attempt, Setbacks};
 
 use crate::domain::{Lookup, ToolSpec, extend_distinct};
 use crate::error::{Error, Kind, Result};
-use crate::llm::{self, Conversation, Meter, Reply, Setup, ToolCall, ToolResult, Turn};
+use crate::model::{self, Conversation, Meter, Reply, Setup, ToolCall, ToolResult, Turn};
 use crate::progress::Event;
+use crate::secrets;
+use crate::text::loose;
 use crate::text::{self, fold};
 use crate::tools::{self, Deadline, Tool};
-use crate::{loose, redact};
 
 const PROSE_REMINDERS: usize = 2;
 const MOST_CALLS_IN_A_TURN: usize = 32;
@@ -172,14 +173,14 @@ fn converse_with<G: Goal>(
             meter: &meter,
             goal,
             action_mode: !limits.has_native_tools,
-            room: llm::bytes_in(limits.context_tokens.saturating_sub(limits.output_tokens)),
+            room: model::bytes_in(limits.context_tokens.saturating_sub(limits.output_tokens)),
             transcript: opening.messages.clone(),
             opening,
             record,
             calls_made: Vec::new(),
             has_repeated: false,
             replies_in_prose: 0,
-            setbacks: Setbacks::default(),
+            rejected_calls: RejectedCalls::default(),
         };
         let outcome = dialogue.talk(&replies);
         replies.settle(&outcome);
@@ -203,7 +204,7 @@ struct Dialogue<'a, G> {
     has_repeated: bool,
     /// In a row.
     replies_in_prose: usize,
-    setbacks: Setbacks,
+    rejected_calls: RejectedCalls,
 }
 
 /// What follows a reply.
@@ -257,7 +258,7 @@ impl<'a, G: Goal> Dialogue<'a, G> {
                 }
             }
         }
-        let message = match self.setbacks.of_submissions() {
+        let message = match self.rejected_calls.of_submissions() {
             Some(story) => format!("{max_turns} turns are used up, and {story}"),
             None => format!("the model did not call {submit} within {max_turns} turns"),
         };
@@ -384,7 +385,7 @@ impl<'a, G: Goal> Dialogue<'a, G> {
         if let Some(outcome) = accepted {
             return Ok(Next::Done(outcome));
         }
-        self.setbacks.add(attempt)?;
+        self.rejected_calls.add(attempt)?;
         Ok(Next::Say(turn))
     }
 
@@ -414,7 +415,7 @@ impl<'a, G: Goal> Dialogue<'a, G> {
 
     fn call_tool(&mut self, tool: Tool, arguments: &Value, cap: usize) -> Result<tools::Output> {
         let subject = loose::text(arguments, &["symbol", "file_path", "pattern", "command"]);
-        let subject = redact::mask(subject.as_deref().unwrap_or_default());
+        let subject = secrets::mask(subject.as_deref().unwrap_or_default());
         let activity = format!("{} {}", tool.name(), text::shorten(&subject, 80));
         self.run.report(Event::Activity(&activity));
         let workspace = &self.run.plan.scope.view.code.workspace;

@@ -14,7 +14,7 @@ use super::request::Request;
 use crate::domain::{Finding, Mark, Opinion, Side, extend_distinct};
 use crate::error::Result;
 use crate::git::{ChangeSet, FileChange, Oid, Snapshot};
-use crate::store::{Key, Results};
+use crate::state::{Key, Results};
 
 /// After this many edits a file is read whole again.
 const MOST_READINGS_OF_A_FILE: usize = 12;

@@ -9,9 +9,9 @@ use super::request::Request;
 use super::seen::Seen;
 use crate::domain::Verdict;
 use crate::error::{Error, Kind, Result};
-use crate::gate::{self, History, HumanDecision, Occasion};
+use crate::gate::{self, CaseState, HumanDecision, Trigger};
 use crate::git::Repo;
-use crate::store::Store;
+use crate::state::Store;
 
 #[derive(Serialize, Deserialize)]
 pub struct SavedReport {
@@ -28,7 +28,7 @@ pub struct SavedReport {
 
 /// Also tells `report` what its reader has seen before.
 pub fn save(request: &Request, report: &mut Report) -> Result<()> {
-    if !request.occasion.has_journal() {
+    if !request.trigger.has_journal() {
         return Ok(());
     }
     let reports = request.store().reports();
@@ -41,8 +41,8 @@ pub fn save(request: &Request, report: &mut Report) -> Result<()> {
         Ok(Some(it)) => (it.seen.unwrap_or_default(), it.report.claims.findings),
         _ => (Seen::default(), Vec::new()),
     };
-    report.seen = seen.known_at(request.occasion);
-    seen.add(&earlier, &report.findings, report.usage, request.occasion);
+    report.seen = seen.known_at(request.trigger);
+    seen.add(&earlier, &report.findings, report.usage, request.trigger);
 
     let started = SystemTime::now() - Duration::from_secs_f64(report.seconds);
     let saved = SavedReport {
@@ -91,9 +91,9 @@ pub fn find(repo: &Repo, store: &Store) -> Result<Option<SavedReport>> {
 
 impl SavedReport {
     /// The report with the verdict that it has now. `shared` are the base's dismissals.
-    pub fn under_decisions(self, history: &History, shared: &[HumanDecision]) -> Report {
+    pub fn under_decisions(self, history: &CaseState, shared: &[HumanDecision]) -> Report {
         let mut report = self.report;
-        report.seen = self.seen.unwrap_or_default().known_at(Occasion::ByHand);
+        report.seen = self.seen.unwrap_or_default().known_at(Trigger::ByHand);
         report.error = self.error.map(|message| {
             let mut error = Error::new(message);
             error.hint = self.hint;
@@ -122,7 +122,7 @@ impl SavedReport {
 impl Report {
     pub(super) fn under_decisions<'d>(
         mut self,
-        history: &History,
+        history: &CaseState,
         decisions: impl Iterator<Item = &'d HumanDecision>,
     ) -> Self {
         for decision in decisions {

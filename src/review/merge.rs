@@ -3,10 +3,10 @@
 use super::ask::Reply;
 use super::plan::Plan;
 use super::run::Run;
-use crate::domain::{FileStatus, Finding, Judged, Opinion};
+use crate::domain::{FileStatus, Finding, Opinion};
 use crate::gate::Claims;
 use crate::git::ChangeSet;
-use crate::grounding;
+use crate::review::grounding;
 
 pub fn merge(run: &Run, replies: &[Reply]) -> Claims {
     let plan = run.plan;
@@ -27,7 +27,7 @@ pub fn merge(run: &Run, replies: &[Reply]) -> Claims {
     all.findings.extend(secrets(run));
     run.warn(all.notes);
     Claims {
-        findings: all.findings.into_iter().map(Judged::from).collect(),
+        findings: all.findings,
         criteria: all.criteria,
         discarded: all.discarded,
         checked: all.checked,

@@ -3,15 +3,15 @@
 use super::plan::Plan;
 use super::request::Request;
 use super::view::View;
-use crate::domain::{Judged, Mark, Side, extend_distinct};
+use crate::domain::{Finding, Mark, Side, extend_distinct};
 use crate::error::Result;
-use crate::gate::History;
+use crate::gate::CaseState;
 use crate::git::{Commits, Oid};
 
 /// Any one of them stops the blocker, so the newest few are enough.
 const MOST_BLOCKED_COMMITS: usize = 20;
 
-pub fn trace_blockers(plan: &Plan, history: &History, findings: &mut [Judged]) -> Result<()> {
+pub fn trace_blockers(plan: &Plan, history: &CaseState, findings: &mut [Finding]) -> Result<()> {
     if findings.iter().all(|finding| !finding.blocking) {
         return Ok(());
     }
@@ -23,7 +23,7 @@ pub fn trace_blockers(plan: &Plan, history: &History, findings: &mut [Judged]) -
             finding.is_already_out = true;
             continue;
         }
-        if !finding.has_blocked() && request.occasion.has_journal() {
+        if !finding.has_blocked() && request.trigger.has_journal() {
             let newest = unpushed.ids.iter().take(MOST_BLOCKED_COMMITS);
             finding.origin.blocked_commits = newest.map(|id| Mark::of_commit(id, None)).collect();
         }
@@ -37,8 +37,8 @@ pub fn trace_blockers(plan: &Plan, history: &History, findings: &mut [Judged]) -
 /// Only a push has an old tip, so outside the hook everything blocks.
 fn is_already_out(
     plan: &Plan,
-    history: &History,
-    finding: &Judged,
+    history: &CaseState,
+    finding: &Finding,
     unpushed: &Commits,
 ) -> Result<bool> {
     let request = plan.request;
@@ -61,7 +61,7 @@ fn is_already_out(
 /// Whether the push brings what makes the quoted code faulty, although the ref may have that code.
 fn brings_its_cause(
     plan: &Plan,
-    finding: &Judged,
+    finding: &Finding,
     old_tip: Option<Oid>,
     unpushed: &Commits,
 ) -> Result<bool> {
@@ -83,7 +83,7 @@ fn brings_its_cause(
 }
 
 /// A blocker is open at a commit when its code is there, and no refutation counts there.
-fn is_open_at(plan: &Plan, history: &History, finding: &Judged, commit: Oid) -> Result<bool> {
+fn is_open_at(plan: &Plan, history: &CaseState, finding: &Finding, commit: Oid) -> Result<bool> {
     let request = plan.request;
     if finding.is_secret {
         let held = request.repo.secrets_in(commit, &finding.file)?;

@@ -1,9 +1,9 @@
 //! What the journal says of one finding.
 
-use crate::domain::{Evidence, Judged, Verdict, extend_distinct};
+use crate::domain::{Evidence, Finding, Verdict, extend_distinct};
 use crate::error::Result;
 use crate::gate::{Action, Event, HumanDecision, Review};
-use crate::store::{SHARED_FILE, Store};
+use crate::state::{SHARED_FILE, Store};
 
 pub struct Step {
     /// In UTC.
@@ -12,7 +12,7 @@ pub struct Step {
 }
 
 #[derive(Default)]
-pub struct Past {
+pub struct JournalTrail {
     /// Oldest first.
     pub steps: Vec<Step>,
     /// The commits in which it was reported or refuted, oldest first.
@@ -24,7 +24,7 @@ pub struct Past {
     is_fixed: bool,
 }
 
-impl Past {
+impl JournalTrail {
     pub fn of(store: &Store, first_id: &str) -> Result<Self> {
         let mut past = Self {
             first_id: first_id.to_owned(),
@@ -44,7 +44,7 @@ impl Past {
         Ok(past)
     }
 
-    fn is_it(&self, finding: &Judged) -> bool {
+    fn is_it(&self, finding: &Finding) -> bool {
         finding.first_id() == self.first_id
     }
 

@@ -18,7 +18,7 @@ use super::shared::Shared;
 use super::stored;
 use crate::error::{Error, Result};
 use crate::gate::{self, Judgement};
-use crate::llm::{Meter, Models};
+use crate::model::{Meter, Models};
 
 /// Never fails: a failure is a report too, and it still says what was paid.
 pub fn review(request: &Request, models: &Models) -> Report {

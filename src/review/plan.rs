@@ -8,14 +8,14 @@ use super::request::Request;
 use super::scope::Scope;
 
 use super::{protocol, team_rules};
-use crate::agent::Definition;
-use crate::criteria;
 use crate::domain::Criterion;
 use crate::error::{Error, Result};
 use crate::gate::{Earlier, Policy};
-use crate::guidance::Guidance;
-use crate::llm::{self, Limits, Model, Models};
-use crate::store::{Key, ModelInputs};
+use crate::inputs::agent::Definition;
+use crate::inputs::criteria;
+use crate::inputs::guidance::Guidance;
+use crate::model::{self, Limits, Model, Models};
+use crate::state::{Key, ModelInputs};
 
 /// The size of the protocol and the tools' descriptions.
 const OUR_PROMPT_BYTES: usize = 4500;
@@ -93,7 +93,7 @@ fn all_criteria(
 }
 
 fn input_bytes(limits: Limits) -> usize {
-    llm::bytes_in(limits.context_tokens.saturating_sub(limits.output_tokens))
+    model::bytes_in(limits.context_tokens.saturating_sub(limits.output_tokens))
 }
 
 impl Reviewer {
@@ -186,7 +186,7 @@ impl<'a> Plan<'a> {
             .sum();
         let instructions = definition.prompt.len() + self.team_rules.len() + OUR_PROMPT_BYTES;
         let half = input_bytes(limits).saturating_sub(instructions + criteria) / 2;
-        let most = llm::bytes_in(self.request.settings.batch_tokens);
+        let most = model::bytes_in(self.request.settings.batch_tokens);
         half.max(SMALLEST_DIFF_BUDGET).min(most)
     }
 }

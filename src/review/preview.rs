@@ -13,8 +13,8 @@ use super::stored;
 use super::task::Task;
 use crate::error::Result;
 use crate::gate::Earlier;
-use crate::guidance::Guidance;
-use crate::llm::{self, Models};
+use crate::inputs::guidance::Guidance;
+use crate::model::{self, Models};
 
 /// The first request of one context.
 #[derive(Serialize)]
@@ -102,7 +102,7 @@ fn first_request(plan: &Plan, reviewer: &Reviewer, task: &Task) -> Result<Planne
     let setup = opening.setup(plan, false);
     let message = opening.messages.concat();
     let bytes = setup.bytes() + message.len();
-    let input_tokens = llm::tokens_in(bytes);
+    let input_tokens = model::tokens_in(bytes);
     Ok(PlannedRequest {
         reviewer: reviewer.definition.name.clone(),
         model: reviewer.model.id.to_string(),

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use super::batch::Batch;
-use crate::digest;
 use crate::domain::Criterion;
 use crate::git::ChangeSet;
+use crate::text::digest;
 use crate::text::{inert_line, quote_path};
 use crate::tools::file_header;
 

@@ -3,9 +3,9 @@
 use std::sync::LazyLock;
 
 use super::action;
-use crate::digest::Digest;
 use crate::domain::ToolSpec;
-use crate::schema::schema_of;
+use crate::text::digest::Digest;
+use crate::text::schema::schema_of;
 use crate::tools::Tool;
 
 const FORMAT: &str = "The diff is in the first message, inside a tag named diff. All that the tag \
@@ -111,7 +111,7 @@ pub fn submit_verdict(has_scripts: bool) -> ToolSpec {
 pub fn scripts_digest() -> String {
     let run = Tool::Run.spec(&[]);
     let schema = run.schema.to_string();
-    crate::digest::of([REPRODUCTION, RERUN, &run.description, &schema])
+    crate::text::digest::of([REPRODUCTION, RERUN, &run.description, &schema])
 }
 
 /// Changes whenever a text that every review may use, or a tool's description, does.

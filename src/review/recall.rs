@@ -2,15 +2,15 @@
 
 use super::scope::Scope;
 use super::view::View;
-use crate::digest;
-use crate::domain::{Finding, Judged, Side};
-use crate::gate::{Action, Dismissal, Earlier, History, HumanDecision, OpenBlocker, Refutation};
-use crate::grounding::Grounder;
+use crate::domain::{Finding, Side};
+use crate::gate::{Action, CaseState, Dismissal, Earlier, HumanDecision, OpenBlocker, Refutation};
+use crate::review::grounding::Grounder;
+use crate::text::digest;
 
 /// `shared` are the dismissals that the base has. Without `replays`, no refutation counts.
 pub fn recall(
     scope: &Scope,
-    history: &History,
+    history: &CaseState,
     shared: &[HumanDecision],
     replays: bool,
 ) -> Earlier {
@@ -61,7 +61,7 @@ pub fn recall(
 }
 
 /// Whether the range has all the code of a blocker that was cleared, here or elsewhere.
-fn is_back(scope: &Scope, blocker: &Judged) -> bool {
+fn is_back(scope: &Scope, blocker: &Finding) -> bool {
     let standing = scope.view.code.relocate(blocker);
     let is_whole = standing.is_some_and(|it| it.evidence.len() == blocker.evidence.len());
     let holds_commit = || blocker.origin.marks.iter().any(|it| scope.holds_commit(it));
@@ -78,7 +78,7 @@ pub fn claim_digest(finding: &Finding) -> String {
 /// A refutation answers its own claim, while the code that it quoted and read stands.
 pub fn refutation_of<'h>(
     finding: &Finding,
-    history: &'h History,
+    history: &'h CaseState,
     view: &View,
 ) -> Option<&'h Refutation> {
     let mut of_its_line = history
@@ -98,7 +98,7 @@ pub fn dismissals_in(code: &Grounder, decision: &HumanDecision) -> Vec<Dismissal
     for finding in decision.findings() {
         // A secret is known by its id, wherever it is.
         let standing = if finding.is_secret {
-            Some(finding.finding.clone())
+            Some(finding.clone())
         } else {
             code.at_same_place(finding)
         };

@@ -9,10 +9,10 @@ use super::request::Request;
 use super::run::Run;
 use super::scope::Scope;
 use super::seen::Seen;
-use crate::domain::{ChangeMark, Judged, Usage, Verdict, extend_distinct};
+use crate::domain::{ChangeMark, Finding, Usage, Verdict, extend_distinct};
 use crate::error::{Error, Kind};
-use crate::gate::{Claims, Decision, History, HumanDecision, Review, Settled};
-use crate::store::Key;
+use crate::gate::{CaseState, Claims, Decision, HumanDecision, Review, Settled};
+use crate::state::Key;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Report {
@@ -74,7 +74,7 @@ impl Report {
     pub(super) fn about(request: &Request) -> Self {
         Self {
             label: request.range.label(),
-            is_from_ci: request.occasion == crate::gate::Occasion::Ci,
+            is_from_ci: request.trigger == crate::gate::Trigger::Ci,
             base: request.range.base.map(|id| id.to_string()),
             head: request.range.head.map(|id| id.to_string()),
             claims: Claims {
@@ -92,7 +92,12 @@ impl Report {
         }
     }
 
-    pub(super) fn of(run: &Run, history: &History, change: ChangeMark, decision: Decision) -> Self {
+    pub(super) fn of(
+        run: &Run,
+        history: &CaseState,
+        change: ChangeMark,
+        decision: Decision,
+    ) -> Self {
         let plan = run.plan;
         let mut claims = decision.claims;
         let of_gate = std::mem::replace(&mut claims.warnings, plan.request.warnings.clone());
@@ -223,13 +228,13 @@ impl Report {
     }
 
     /// A lesser finding that an earlier push has shown in full. A blocker never is one.
-    pub fn is_repeated(&self, finding: &Judged) -> bool {
+    pub fn is_repeated(&self, finding: &Finding) -> bool {
         let is_lesser = !finding.blocking && !finding.is_already_out;
         is_lesser && self.seen.at_pushes.contains(&finding.id)
     }
 
     /// It blocked before, and not only in the background.
-    pub fn is_still_open(&self, finding: &Judged) -> bool {
+    pub fn is_still_open(&self, finding: &Finding) -> bool {
         let first_id = finding.carried_from.as_ref();
         first_id.is_some_and(|id| !self.seen.only_ahead.contains(id))
     }

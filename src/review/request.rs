@@ -4,15 +4,15 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use crate::config::{HookMode, HookScope, Settings, Sources};
-use crate::criteria;
 use crate::domain::{ChangeMark, Strictness};
 use crate::error::Result;
-use crate::gate::{Occasion, Policy, Rules};
+use crate::gate::{Policy, Rules, Trigger};
 use crate::git::{ChangeRules, ChangeSet, Oid, Range, Repo, Snapshot};
-use crate::guidance::Shelf;
-use crate::llm::Meter;
+use crate::inputs::criteria;
+use crate::inputs::guidance::Shelf;
+use crate::model::Meter;
 use crate::progress::Progress;
-use crate::store::{DETACHED, Store};
+use crate::state::{DETACHED, Store};
 
 /// SSH hosts drop the connection that git holds open during the hook after about six minutes.
 const HOOK_TIMEOUT: Duration = Duration::from_secs(240);
@@ -27,7 +27,7 @@ pub struct Experiment {
 
 pub struct Request<'a> {
     pub repo: &'a Repo,
-    pub occasion: Occasion,
+    pub trigger: Trigger,
     pub range: Range,
     pub settings: Settings,
     /// The criteria for this run, besides the branch's and the repository's.
@@ -48,13 +48,13 @@ impl<'a> Request<'a> {
     /// Adds the repository's file to `sources`, as it is on the base.
     pub fn new(
         repo: &'a Repo,
-        occasion: Occasion,
+        trigger: Trigger,
         range: Range,
         sources: &mut Sources,
         progress: &'a dyn Progress,
     ) -> Result<Self> {
         sources.add_repository_file(&Snapshot::of_commit(repo, range.rules)?)?;
-        let mut request = Self::under(repo, occasion, range, sources.settings()?, progress);
+        let mut request = Self::under(repo, trigger, range, sources.settings()?, progress);
         request.warnings.splice(0..0, sources.warnings.clone());
         request.given_criteria = criteria::given(&request.settings, &mut request.warnings)?;
         Ok(request)
@@ -63,17 +63,17 @@ impl<'a> Request<'a> {
     /// With the settings as they are, and no criteria for this run.
     pub fn under(
         repo: &'a Repo,
-        occasion: Occasion,
+        trigger: Trigger,
         range: Range,
         mut settings: Settings,
         progress: &'a dyn Progress,
     ) -> Self {
-        if occasion == Occasion::Push && settings.hook_mode == HookMode::Advise {
+        if trigger == Trigger::Push && settings.hook_mode == HookMode::Advise {
             settings.on_error = Strictness::Warn;
         }
         let mut request = Self {
             repo,
-            occasion,
+            trigger,
             given_criteria: Vec::new(),
             warnings: range.notes.clone(),
             range,
@@ -103,13 +103,13 @@ impl<'a> Request<'a> {
             hook_takes_branch: settings.hook_scope == HookScope::Branch,
             hook_only_advises: settings.hook_mode == HookMode::Advise,
         };
-        Policy::new(self.occasion, self.range.own, rules)
+        Policy::new(self.trigger, self.range.own, rules)
     }
 
     pub fn timeout(&self) -> Duration {
-        let usual = match self.occasion {
-            Occasion::Push => HOOK_TIMEOUT,
-            Occasion::ByHand | Occasion::Ahead | Occasion::Ci | Occasion::Eval => TIMEOUT,
+        let usual = match self.trigger {
+            Trigger::Push => HOOK_TIMEOUT,
+            Trigger::ByHand | Trigger::Ahead | Trigger::Ci | Trigger::Eval => TIMEOUT,
         };
         self.settings.timeout.unwrap_or(usual)
     }
@@ -117,11 +117,11 @@ impl<'a> Request<'a> {
     pub fn meter(&self) -> Result<Meter<'a>> {
         let mut meter = Meter::new(self.progress, self.timeout(), self.settings.max_cost)
             .admitting_unpriced(self.settings.is_cap_only_the_teams);
-        match self.occasion {
-            Occasion::Push => meter.start_clock_at(self.started),
+        match self.trigger {
+            Trigger::Push => meter.start_clock_at(self.started),
             // A push may join it, so a stall is met as soon as in the hook.
-            Occasion::Ahead => meter = meter.awaited(self.settings.timeout.unwrap_or(HOOK_TIMEOUT)),
-            Occasion::ByHand | Occasion::Ci | Occasion::Eval => {}
+            Trigger::Ahead => meter = meter.awaited(self.settings.timeout.unwrap_or(HOOK_TIMEOUT)),
+            Trigger::ByHand | Trigger::Ci | Trigger::Eval => {}
         }
         meter.tracing_to(self.settings.trace.as_deref())
     }

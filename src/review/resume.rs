@@ -9,8 +9,8 @@ use serde_json::Value;
 
 use super::plan::Reviewer;
 use crate::error::{Kind, Result};
-use crate::llm::KeptReplies;
-use crate::store::{Key, Results};
+use crate::model::KeptReplies;
+use crate::state::{Key, Results};
 
 pub struct Replies<'a> {
     results: &'a Results,

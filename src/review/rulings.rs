@@ -3,16 +3,16 @@
 use super::plan::Reviewer;
 use super::recall::{claim_digest, refutation_of};
 use super::run::Run;
-use crate::domain::{Answer, Judged, Ruling};
-use crate::gate::{History, Refutation, Subject};
-use crate::store::Key;
+use crate::domain::{Answer, Finding, Ruling};
+use crate::gate::{CaseState, Refutation, Subject};
+use crate::state::Key;
 
 #[derive(Clone, Copy)]
 pub struct Rulings<'a> {
     pub run: &'a Run<'a>,
     /// The built-in challenger, on the model that was chosen for these claims.
     pub reviewer: &'a Reviewer,
-    pub history: &'a History,
+    pub history: &'a CaseState,
 }
 
 impl Rulings<'_> {
@@ -100,7 +100,7 @@ impl Rulings<'_> {
 }
 
 /// The claim, unless it is an earlier blocker or about a criterion.
-fn new_claim(subject: &Subject) -> Option<&Judged> {
+fn new_claim(subject: &Subject) -> Option<&Finding> {
     match subject {
         Subject::Finding(finding) if finding.carried_from.is_none() => Some(finding),
         _ => None,

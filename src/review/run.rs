@@ -6,10 +6,10 @@ use super::plan::Plan;
 use super::slots::Slots;
 use crate::domain::extend_distinct;
 use crate::error::{Error, Kind, Result};
-use crate::llm::{Limits, Meter, Model, ModelId};
-use crate::parallel::lock;
+use crate::model::{Limits, Meter, Model, ModelId};
 use crate::progress::Event;
-use crate::store::{Key, Reservation, Results};
+use crate::state::{Key, Reservation, Results};
+use crate::system::parallel::lock;
 
 pub struct Run<'a> {
     pub plan: &'a Plan<'a>,

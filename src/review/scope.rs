@@ -5,18 +5,18 @@ use std::sync::OnceLock;
 
 use super::request::Request;
 use super::view::View;
-use crate::domain::{Finding, Judged, Mark, Severity, Side};
+use crate::domain::{Finding, Mark, Severity, Side};
 use crate::error::Result;
 use crate::gate::{State, Work};
 use crate::git::{Commits, Repo};
-use crate::grounding;
+use crate::review::grounding;
 
 pub struct Scope<'a> {
     pub view: View<'a>,
     pub commits: Commits<'a>,
     pub work: Work,
     /// Known blockers in code from before the range's start, which the pushed ref lacks.
-    pub arriving: Vec<Judged>,
+    pub arriving: Vec<Finding>,
     /// By their ids.
     added_secrets: OnceLock<HashSet<String>>,
     repo: &'a Repo,
@@ -44,7 +44,7 @@ impl<'a> Scope<'a> {
             arriving: Vec::new(),
             added_secrets: OnceLock::new(),
             repo,
-            goes_by_name: !request.occasion.has_journal(),
+            goes_by_name: !request.trigger.has_journal(),
         };
         scope.arriving = arriving(request, &scope.view, &blockers)?;
         scope.work = scope.work_in(state);
@@ -111,15 +111,15 @@ impl<'a> Scope<'a> {
 }
 
 /// A force push that drops a fix brings such code, and so does a push of other people's commits.
-fn arriving(request: &Request, view: &View, blockers: &[&Judged]) -> Result<Vec<Judged>> {
+fn arriving(request: &Request, view: &View, blockers: &[&Finding]) -> Result<Vec<Finding>> {
     let Some(pushed) = &request.range.pushed else {
         return Ok(Vec::new());
     };
-    let is_inherited = |blocker: &&Judged| {
+    let is_inherited = |blocker: &&Finding| {
         let is_there = |side| view.code.has_code_of(blocker, side);
         !blocker.is_secret && is_there(Side::New) && is_there(Side::Old)
     };
-    let mut found: Vec<Judged> = blockers
+    let mut found: Vec<Finding> = blockers
         .iter()
         .copied()
         .filter(is_inherited)

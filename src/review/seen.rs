@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::{Judged, Usage, extend_distinct};
-use crate::gate::Occasion;
+use crate::domain::{Finding, Usage, extend_distinct};
+use crate::gate::Trigger;
 
 const MOST_REMEMBERED: usize = 500;
 
@@ -19,9 +19,9 @@ pub struct Seen {
 
 impl Seen {
     /// What the reader of this run's report knows. A review by hand is asked for, so it is whole.
-    pub fn known_at(&self, occasion: Occasion) -> Self {
+    pub fn known_at(&self, trigger: Trigger) -> Self {
         let mut known = self.clone();
-        if occasion != Occasion::Push {
+        if trigger != Trigger::Push {
             known.at_pushes.clear();
         }
         known
@@ -30,12 +30,12 @@ impl Seen {
     /// Adds a report's `findings`. `earlier` are those of the branch's previous report.
     pub fn add(
         &mut self,
-        earlier: &[Judged],
-        findings: &[Judged],
+        earlier: &[Finding],
+        findings: &[Finding],
         usage: Usage,
-        occasion: Occasion,
+        trigger: Trigger,
     ) {
-        if occasion == Occasion::Ahead {
+        if trigger == Trigger::Ahead {
             self.was_reviewed_ahead |= usage.requests > 0;
             for finding in findings.iter().filter(|it| it.blocking) {
                 if finding.carried_from.is_none() && earlier.iter().all(|it| it.id != finding.id) {
@@ -48,7 +48,7 @@ impl Seen {
                 self.only_ahead.retain(|id| id != finding.first_id());
             }
         }
-        if occasion == Occasion::Push {
+        if trigger == Trigger::Push {
             extend_distinct(&mut self.at_pushes, findings.iter().map(|it| it.id.clone()));
         }
         for ids in [&mut self.at_pushes, &mut self.only_ahead] {

@@ -4,11 +4,11 @@ use super::recall::dismissals_in;
 use super::request::Request;
 use super::scope::Scope;
 use super::stored::{self, Stored};
-use crate::domain::Judged;
+use crate::domain::Finding;
 use crate::error::Result;
 use crate::gate::{Event, HumanDecision};
 use crate::git::Snapshot;
-use crate::store::read_shared;
+use crate::state::read_shared;
 
 #[derive(Default)]
 pub struct Shared {
@@ -62,7 +62,7 @@ impl Shared {
     }
 
     /// Shows an entry that only the branch has beside its finding.
-    pub fn note_requests(&self, scope: &Scope, findings: &mut [Judged]) {
+    pub fn note_requests(&self, scope: &Scope, findings: &mut [Finding]) {
         for decision in &self.on_branch {
             for request in dismissals_in(&scope.view.code, decision) {
                 for finding in findings.iter_mut() {

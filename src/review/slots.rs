@@ -2,7 +2,7 @@
 
 use std::sync::{Condvar, Mutex, PoisonError};
 
-use crate::parallel::lock;
+use crate::system::parallel::lock;
 
 pub struct Slots {
     free: Mutex<usize>,

@@ -9,28 +9,28 @@ use super::request::Request;
 use super::scope::Scope;
 use super::shared::Shared;
 use super::stored::{self, Stored};
-use crate::domain::{ChangeMark, Judged, Mark, Severity, extend_distinct};
+use crate::domain::{ChangeMark, Finding, Mark, Severity, extend_distinct};
 use crate::error::{Error, Result};
-use crate::gate::{Action, Earlier, Event, History, HumanDecision, State, Work};
+use crate::gate::{Action, CaseState, Earlier, Event, HumanDecision, State, Work};
 use crate::git::Repo;
-use crate::grounding::{self, tidy};
-use crate::store::{DETACHED, Store};
+use crate::review::grounding::{self, tidy};
+use crate::state::{DETACHED, Store};
 
 pub struct Status {
     pub work: Work,
     /// Its `outstanding` blockers are those that are open at the present commit.
-    pub history: History,
+    pub history: CaseState,
     pub criteria: Vec<String>,
     /// The last report with the verdict that it has now. `show` prints it, and `status` sums it up.
     pub last: Result<Option<Report>>,
     /// The findings of that report that do not block, and whose code stands.
-    pub lesser: Vec<Judged>,
+    pub lesser: Vec<Finding>,
     /// Where unreadable state is kept.
     pub damage: Option<String>,
     /// The open blockers of all branches.
-    all_blockers: Vec<Judged>,
+    all_blockers: Vec<Finding>,
     /// What a sign-off would accept.
-    present_blockers: Vec<Judged>,
+    present_blockers: Vec<Finding>,
     tip: Mark,
 }
 
@@ -53,9 +53,7 @@ impl Status {
             .retain(|it| it.is_secret || code.relocate(it).is_some());
         status.settle_blockers(&earlier);
         let secrets = grounding::added_secrets(code, Severity::Blocker);
-        status
-            .present_blockers
-            .extend(secrets.into_iter().map(Judged::from));
+        status.present_blockers.extend(secrets);
         Ok(status)
     }
 
@@ -190,7 +188,7 @@ pub fn decided_now(action: Action, who: &str, why: &str, change: ChangeMark) -> 
 }
 
 /// The action that drops the finding or criterion whose id starts with `id`.
-pub fn find_dismissal(history: &History, id: &str) -> Result<Action> {
+pub fn find_dismissal(history: &CaseState, id: &str) -> Result<Action> {
     history.dismissal_of(id).map_err(|unknown| {
         let hint = match unknown.candidates() {
             [] => "Run a review first.".to_owned(),

@@ -7,10 +7,10 @@ use super::request::Request;
 use super::view::View;
 use crate::domain::Verdict;
 use crate::error::Result;
-use crate::gate::{Bill, Decision, Event, Occasion, State, Work};
+use crate::gate::{Bill, Decision, Event, State, Trigger, Work};
 use crate::git::Repo;
-use crate::llm::Meter;
-use crate::store::{LockedBranch, LockedJournal, Store};
+use crate::model::Meter;
+use crate::state::{LockedBranch, LockedJournal, Store};
 
 #[derive(Default)]
 pub struct Stored {
@@ -30,12 +30,12 @@ pub enum Latest {
 
 pub fn lock(request: &Request) -> Result<Latest> {
     let store = request.store();
-    match request.occasion {
-        Occasion::Eval => Ok(Latest::Unkept(State::default())),
-        Occasion::ByHand | Occasion::Push | Occasion::Ahead => {
+    match request.trigger {
+        Trigger::Eval => Ok(Latest::Unkept(State::default())),
+        Trigger::ByHand | Trigger::Push | Trigger::Ahead => {
             Ok(Latest::Journal(store.lock_journal()?))
         }
-        Occasion::Ci => {
+        Trigger::Ci => {
             let name = request.range.branch.as_deref();
             let locked = store.branches().lock(name, request.own_base())?;
             let state = locked.branch.state.clone();
@@ -57,7 +57,7 @@ pub fn read(request: &Request) -> Result<Stored> {
 pub fn peek(request: &Request) -> Result<Stored> {
     let store = request.store();
     let name = request.range.branch.as_deref();
-    if request.occasion == Occasion::Ci {
+    if request.trigger == Trigger::Ci {
         let branch = store.branches().peek(name, request.own_base())?;
         return Ok(Stored {
             state: branch.state,
@@ -90,7 +90,7 @@ fn branch_criteria(request: &Request) -> Result<Vec<String>> {
 /// Notes what the branch holds, so that a namesake after its merge does not inherit from it.
 fn note_reviewed(request: &Request, view: &View) -> Result<()> {
     let store = request.store();
-    let kept = if request.occasion == Occasion::Ci {
+    let kept = if request.trigger == Trigger::Ci {
         store.branches()
     } else {
         store.criteria()
@@ -102,7 +102,7 @@ fn note_reviewed(request: &Request, view: &View) -> Result<()> {
         return Ok(());
     }
     let mut locked = kept.lock(request.range.branch.as_deref(), request.own_base())?;
-    if request.occasion != Occasion::Ci && locked.branch.criteria.is_empty() {
+    if request.trigger != Trigger::Ci && locked.branch.criteria.is_empty() {
         return Ok(());
     }
     locked.branch.identity.note_reviewed(head, view.change());
@@ -171,12 +171,12 @@ pub fn record_stopped(request: &Request, meter: &Meter) {
 }
 
 pub fn record_bill(request: &Request, report: &Report, meter: &Meter) -> Result<()> {
-    if !request.occasion.has_journal() || report.verdict == Verdict::NothingToReview {
+    if !request.trigger.has_journal() || report.verdict == Verdict::NothingToReview {
         return Ok(());
     }
-    let is_push = request.occasion == Occasion::Push;
+    let is_push = request.trigger == Trigger::Push;
     let bill = Bill {
-        occasion: request.occasion,
+        trigger: request.trigger,
         verdict: report.verdict,
         models: report.models.clone(),
         usage: report.usage,

@@ -4,29 +4,29 @@ use std::collections::BTreeSet;
 
 use super::context::widened;
 use super::last_report;
-use super::past::{Past, Step};
+use super::past::{JournalTrail, Step};
 use super::report::Report;
-use crate::domain::{DiscardCause, Discarded, Evidence, Judged, Side};
+use crate::domain::{DiscardCause, Discarded, Evidence, Finding, Side};
 use crate::error::{Error, Result};
 use crate::gate::{Event, Refutation};
 use crate::git::Repo;
-use crate::store::Store;
+use crate::state::Store;
 
-pub enum Told {
-    Finding(Box<Judged>),
+pub enum KnownFinding {
+    Finding(Box<Finding>),
     /// Of a claim that never stood, only this much is kept.
     Refuted(Discarded),
 }
 
-pub struct Story {
-    pub told: Told,
+pub struct FindingHistory {
+    pub known: KnownFinding,
     pub quoted: Vec<Evidence>,
     /// Each quote with the lines around it.
     pub passages: Vec<Evidence>,
     pub history: Vec<Step>,
 }
 
-impl Told {
+impl KnownFinding {
     /// The present one, and the one under which it was first reported.
     fn ids(&self) -> [&str; 2] {
         match self {
@@ -41,14 +41,14 @@ impl Told {
 }
 
 /// `id` may be the start of one.
-pub fn story(repo: &Repo, store: &Store, id: &str) -> Result<Story> {
+pub fn story(repo: &Repo, store: &Store, id: &str) -> Result<FindingHistory> {
     let saved = last_report::find(repo, store)?.map(|saved| saved.report);
-    let told = find(store, saved.as_ref(), &id.trim().to_lowercase())?;
-    let [_, first_id] = told.ids();
-    let past = Past::of(store, first_id)?;
-    let quoted = match &told {
-        Told::Finding(finding) => finding.evidence.clone(),
-        Told::Refuted(_) => past.refuted_by,
+    let known = find(store, saved.as_ref(), &id.trim().to_lowercase())?;
+    let [_, first_id] = known.ids();
+    let past = JournalTrail::of(store, first_id)?;
+    let quoted = match &known {
+        KnownFinding::Finding(finding) => finding.evidence.clone(),
+        KnownFinding::Refuted(_) => past.refuted_by,
     };
     let mut heads = past.commits;
     heads.reverse();
@@ -61,8 +61,8 @@ pub fn story(repo: &Repo, store: &Store, id: &str) -> Result<Story> {
         };
         passages.push(widened(repo, quote, commits));
     }
-    Ok(Story {
-        told,
+    Ok(FindingHistory {
+        known,
         quoted,
         passages,
         history: past.steps,
@@ -70,15 +70,15 @@ pub fn story(repo: &Repo, store: &Store, id: &str) -> Result<Story> {
 }
 
 /// A short prefix means what was seen last: the last report, then the open blockers, then the past.
-fn find(store: &Store, saved: Option<&Report>, id: &str) -> Result<Told> {
+fn find(store: &Store, saved: Option<&Report>, id: &str) -> Result<KnownFinding> {
     if let Some(saved) = saved
-        && let Some(told) = choose(in_report(saved), id)?
+        && let Some(known) = choose(in_report(saved), id)?
     {
-        return Ok(told);
+        return Ok(known);
     }
     let open = store.readable_state()?.blockers;
-    if let Some(told) = choose(open.iter().map(|it| told_of(&it.finding)).collect(), id)? {
-        return Ok(told);
+    if let Some(known) = choose(open.iter().map(|it| known_of(&it.finding)).collect(), id)? {
+        return Ok(known);
     }
     choose(in_journal(store, id)?, id)?.ok_or_else(|| {
         let hint = "`diff-review show` and `diff-review status` list the ids.";
@@ -86,39 +86,39 @@ fn find(store: &Store, saved: Option<&Report>, id: &str) -> Result<Told> {
     })
 }
 
-fn told_of(finding: &Judged) -> Told {
-    Told::Finding(Box::new(finding.clone()))
+fn known_of(finding: &Finding) -> KnownFinding {
+    KnownFinding::Finding(Box::new(finding.clone()))
 }
 
-fn in_report(saved: &Report) -> Vec<Told> {
+fn in_report(saved: &Report) -> Vec<KnownFinding> {
     let mut all = Vec::new();
     for claim in &saved.discarded {
         // A criterion has no place.
         if claim.cause == DiscardCause::Refuted && claim.file.is_some() {
-            all.push(Told::Refuted(claim.clone()));
+            all.push(KnownFinding::Refuted(claim.clone()));
         }
     }
-    all.extend(saved.fixed.iter().chain(&saved.findings).map(told_of));
+    all.extend(saved.fixed.iter().chain(&saved.findings).map(known_of));
     all
 }
 
 /// Refutations come first, so that a finding which once stood is shown as it stood.
-fn in_journal(store: &Store, id: &str) -> Result<Vec<Told>> {
+fn in_journal(store: &Store, id: &str) -> Result<Vec<KnownFinding>> {
     let mut refuted = Vec::new();
     let mut findings = Vec::new();
     for entry in store.entries()? {
         for event in entry?.events {
-            let told = match event {
-                Event::Reviewed(review) => review.findings.iter().map(told_of).collect(),
-                Event::Decided(decision) => decision.findings().into_iter().map(told_of).collect(),
-                Event::DismissedOnBase(finding) => vec![told_of(&finding)],
+            let known = match event {
+                Event::Reviewed(review) => review.findings.iter().map(known_of).collect(),
+                Event::Decided(decision) => decision.findings().into_iter().map(known_of).collect(),
+                Event::DismissedOnBase(finding) => vec![known_of(&finding)],
                 Event::Refuted(refutation) => {
                     refuted.push(claim_of(refutation));
                     Vec::new()
                 }
                 _ => Vec::new(),
             };
-            findings.extend(told.into_iter().filter(|it| it.matches(id)));
+            findings.extend(known.into_iter().filter(|it| it.matches(id)));
         }
     }
     refuted.append(&mut findings);
@@ -126,8 +126,8 @@ fn in_journal(store: &Store, id: &str) -> Result<Vec<Told>> {
 }
 
 /// The journal keeps the answer to a claim, but not its words.
-fn claim_of(refutation: Refutation) -> Told {
-    Told::Refuted(Discarded {
+fn claim_of(refutation: Refutation) -> KnownFinding {
+    KnownFinding::Refuted(Discarded {
         title: "A claim of an earlier review".to_owned(),
         reason: format!("refuted: {}", refutation.reason),
         cause: DiscardCause::Refuted,
@@ -139,7 +139,7 @@ fn claim_of(refutation: Refutation) -> Told {
 }
 
 /// Of several versions of one finding, the last is taken.
-fn choose(mut candidates: Vec<Told>, id: &str) -> Result<Option<Told>> {
+fn choose(mut candidates: Vec<KnownFinding>, id: &str) -> Result<Option<KnownFinding>> {
     candidates.retain(|it| it.matches(id));
     if let Some(exact) = candidates.iter().rposition(|it| it.ids().contains(&id)) {
         return Ok(Some(candidates.swap_remove(exact)));

@@ -6,9 +6,9 @@ use super::dialogue::{Goal, Step};
 use super::plan::Plan;
 use crate::domain::{Criterion, Opinion, Status, extend_distinct, merge_criteria, merge_findings};
 use crate::error::{Error, Result};
-use crate::grounding::{Claim, tidy};
-use crate::loose;
+use crate::review::grounding::{Claim, tidy};
 use crate::text::fold;
+use crate::text::loose;
 
 const MOST_FINDINGS: usize = 100;
 

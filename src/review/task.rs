@@ -7,7 +7,7 @@ use super::batch::Batch;
 use super::dialogue::Opening;
 use super::plan::{Plan, Reviewer};
 use super::{prompt, protocol};
-use crate::llm::Limits;
+use crate::model::Limits;
 
 const MOST_HALVINGS: u32 = 10;
 /// A diff too small to cut is tried this often with shorter tool results.

@@ -2,7 +2,7 @@
 
 use super::prompt::framed;
 use super::protocol;
-use crate::guidance::Guidance;
+use crate::inputs::guidance::Guidance;
 use crate::text::quote_path;
 
 /// What follows a reviewer's own prompt. Empty when the team has no rules.

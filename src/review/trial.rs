@@ -2,7 +2,7 @@
 
 use super::action;
 use crate::error::{Error, Kind, Result};
-use crate::llm::{Meter, Model, Setup, Turn};
+use crate::model::{Meter, Model, Setup, Turn};
 use crate::tools::Tool;
 
 /// Returns a sentence that says in which way the model called a tool.

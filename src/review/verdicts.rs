@@ -8,12 +8,13 @@ use super::claim::Question;
 use super::dialogue::{Goal, Step};
 use super::reproduce::{note_refusal, reproduce};
 use super::run::Run;
-use crate::domain::{Answer, Basis, Evidence, Reproduction, Ruling, Severity};
+use crate::domain::{Answer, Evidence, LinesRead, Reproduction, Ruling, Severity};
 use crate::error::Result;
 use crate::gate::Subject;
-use crate::grounding::{is_document, quotes_in, severity_in, tidy};
+use crate::review::grounding::{is_document, quotes_in, severity_in, tidy};
 use crate::text::fold;
-use crate::{loose, tools};
+use crate::text::loose;
+use crate::tools;
 
 const DOCUMENT_WORDS: [&str; 12] = [
     "doc",
@@ -141,7 +142,7 @@ impl<'a> Verdicts<'a> {
             reproduction,
             reason,
             evidence,
-            basis: Basis::default(),
+            basis: LinesRead::default(),
         })
     }
 

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::request::{Request, hex};
-use crate::domain::{Basis, Lookup};
+use crate::domain::{LinesRead, Lookup};
 use crate::error::{Error, Kind, Result};
 use crate::git::{ChangeSet, Oid};
-use crate::grounding::Grounder;
-use crate::sandbox::Runner;
+use crate::review::grounding::Grounder;
+use crate::tools::sandbox::Runner;
 use crate::tools::{self, Deadline, Workspace};
 
 pub struct View<'a> {
@@ -81,14 +81,14 @@ impl<'a> View<'a> {
         self.change().reviewable().next().is_some()
     }
 
-    pub fn basis(&self, lookups: Vec<Lookup>) -> Basis {
-        Basis {
+    pub fn basis(&self, lookups: Vec<Lookup>) -> LinesRead {
+        LinesRead {
             trees: self.trees.clone(),
             lookups,
         }
     }
 
-    pub fn is_same_code(&self, basis: &Basis) -> bool {
+    pub fn is_same_code(&self, basis: &LinesRead) -> bool {
         basis.trees == self.trees
     }
 

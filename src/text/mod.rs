@@ -1,7 +1,10 @@
 //! Text as files hold it and as people read it.
 
 mod decode;
+pub mod digest;
 mod inert;
+pub mod loose;
+pub mod schema;
 mod words;
 
 pub use decode::{decode, decode_owned, is_binary};

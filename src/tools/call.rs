@@ -6,7 +6,8 @@ use super::deadline::Deadline;
 use super::passage;
 use super::workspace::Workspace;
 use crate::domain::{Passage, Shown, Side};
-use crate::{digest, text};
+use crate::text;
+use crate::text::digest;
 
 /// The text of a result, or of an error that the model can act on.
 pub type Output = Result<String, String>;

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::call::{Call, Output, capped};
 use super::path_filter::PathFilter;
-use crate::loose;
+use crate::text::loose;
 
 pub const DESCRIPTION: &str = "List files that match a pattern such as **/*.py.";
 

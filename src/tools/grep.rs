@@ -9,9 +9,12 @@ use super::call::{Call, Output};
 use super::matcher::Matcher;
 use super::path_filter::PathFilter;
 use super::spans::spans;
-use crate::digest::Digest;
 use crate::domain::Side;
-use crate::{digest, loose, parallel, text};
+use crate::system::parallel;
+use crate::text;
+use crate::text::digest;
+use crate::text::digest::Digest;
+use crate::text::loose;
 
 const DEFAULT_LIMIT: usize = 200;
 pub const LONGEST_LINE: usize = 400;

@@ -12,6 +12,7 @@ mod passage;
 mod path_filter;
 mod read;
 mod resolve;
+pub mod sandbox;
 mod script;
 mod spans;
 mod surroundings;

@@ -3,8 +3,8 @@
 use flate2::Crc;
 
 use super::workspace::Workspace;
-use crate::digest;
 use crate::domain::{Passage, Side};
+use crate::text::digest;
 
 /// `None` unless `shown` is a run of lines in `content`.
 pub fn of(file: &str, side: Side, content: &str, shown: &[&str]) -> Option<Passage> {

@@ -9,7 +9,8 @@ use super::call::{Call, Output};
 use super::symbol;
 use crate::domain::Side;
 use crate::git::Mode;
-use crate::{loose, text};
+use crate::text;
+use crate::text::loose;
 
 const DEFAULT_LIMIT: u32 = 1000;
 const LONGEST_LINE: usize = 2000;

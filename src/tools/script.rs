@@ -7,9 +7,10 @@ use super::call::{Call, Output, without_middle};
 use super::deadline::Deadline;
 use super::workspace::Workspace;
 use crate::domain::{Script, ScriptFile, Side};
-use crate::sandbox::ScriptRun;
+use crate::secrets;
+use crate::text::loose;
 use crate::text::{fold, quote_path};
-use crate::{loose, redact};
+use crate::tools::sandbox::ScriptRun;
 
 pub const DESCRIPTION: &str = "Runs a shell command at the root of a fresh, sandboxed copy of \
     the changed code, after adding your `files` to it. Gives the exit code and the output. Use \
@@ -61,7 +62,7 @@ pub fn run(call: &mut Call, arguments: &Value) -> Output {
 
 /// Masks it, too.
 pub fn read_script(arguments: &Value) -> Result<Script, String> {
-    let masked = |text: String| redact::mask(&text).into_owned();
+    let masked = |text: String| secrets::mask(&text).into_owned();
     let command = loose::text(arguments, &["command", "cmd"]).ok_or("a script needs `command`")?;
     let mut files = Vec::new();
     for file in loose::list(arguments, &["files"]) {

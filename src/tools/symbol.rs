@@ -7,8 +7,8 @@ use std::sync::Arc;
 use super::blocks::Outline;
 use super::call::{Call, Output};
 use super::grep::Search;
-use crate::digest::{self, Digest};
 use crate::domain::{Side, extend_distinct};
+use crate::text::digest::{self, Digest};
 use crate::text::{self, quote_path};
 
 const MOST_DEFINITIONS: usize = 20;

@@ -6,10 +6,10 @@ use super::call::{Call, Output};
 use super::deadline::Deadline;
 use super::workspace::Workspace;
 use super::{bash, glob, grep, passage, read, script};
-use crate::digest;
 use crate::domain::{Lookup, ToolSpec};
-use crate::schema::schema_of;
+use crate::text::digest;
 use crate::text::fold;
+use crate::text::schema::schema_of;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tool {

@@ -11,8 +11,9 @@ use super::resolve::resolve;
 use crate::domain::Side;
 use crate::error::Result;
 use crate::git::{ChangeSet, Entry, Mode, Range, Repo, Snapshot, is_dismissals_file};
-use crate::sandbox::Runner;
-use crate::{redact, text};
+use crate::secrets;
+use crate::text;
+use crate::tools::sandbox::Runner;
 
 const MOST_KEPT_BYTES: usize = 256 << 20;
 const ABSENT: &str = "is absent from this partial clone: its content was never downloaded.";
@@ -98,7 +99,7 @@ impl<'a> Workspace<'a> {
         if entry.mode == Mode::Submodule {
             return Ok(entry.submodule_text().into());
         }
-        if self.is_or_was(path, redact::is_secret_file) {
+        if self.is_or_was(path, secrets::is_secret_file) {
             return refuse("holds secrets and cannot be read.");
         }
         if self.is_withheld(path) {
@@ -117,7 +118,7 @@ impl<'a> Workspace<'a> {
         let Some(text) = self.change.text_of(path, &bytes) else {
             return refuse("is binary.");
         };
-        let masked: Arc<str> = redact::mask(text.trim_start_matches('\u{feff}')).into();
+        let masked: Arc<str> = secrets::mask(text.trim_start_matches('\u{feff}')).into();
         if self.kept_bytes.fetch_add(masked.len(), Ordering::Relaxed) < MOST_KEPT_BYTES
             && let Ok(mut texts) = self.texts.write()
         {
@@ -127,7 +128,7 @@ impl<'a> Workspace<'a> {
     }
 
     pub(super) fn is_withheld(&self, path: &str) -> bool {
-        self.is_or_was(path, redact::is_secret_file) || self.is_or_was(path, is_dismissals_file)
+        self.is_or_was(path, secrets::is_secret_file) || self.is_or_was(path, is_dismissals_file)
     }
 
     /// A withheld file stays one when the change renames or copies it.

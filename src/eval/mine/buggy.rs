@@ -5,8 +5,8 @@ use super::messages::{Fix, Messages};
 use crate::domain::extend_distinct;
 use crate::eval::case::{Case, Label};
 use crate::git::{Blamed, Sign};
-use crate::parallel;
 use crate::progress::{Event, Progress};
+use crate::system::parallel;
 
 const LARGEST_FIX: usize = 50;
 /// How far back to blame from a fix that names no commit, in seconds. Blame is slow on a large history.

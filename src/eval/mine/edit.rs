@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use super::{paths, tokens};
 use crate::config::Settings;
-use crate::digest::Digest;
 use crate::eval::case::Label;
 use crate::git::{ChangeRules, ChangeSet, FileChange, Repo, Sign};
-use crate::grounding::code_only;
+use crate::review::grounding::code_only;
+use crate::text::digest::Digest;
 use crate::text::file_name;
 
 const LARGEST_CASE: usize = 500;

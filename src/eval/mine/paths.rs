@@ -1,6 +1,6 @@
 //! Tells a program's source from the tests, docs, CI, build and dependency files around it.
 
-use crate::grounding::is_document;
+use crate::review::grounding::is_document;
 use crate::text::file_name;
 
 const FOLDERS: &[&str] = &[

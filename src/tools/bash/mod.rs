@@ -10,8 +10,9 @@ use serde_json::Value;
 use super::call::{Call, Output, capped, without_middle};
 use super::workspace::Workspace;
 use crate::domain::Side;
-use crate::sandbox::Runner;
-use crate::{loose, text};
+use crate::text;
+use crate::text::loose;
+use crate::tools::sandbox::Runner;
 
 pub const DESCRIPTION: &str = "No shell runs. Answers git diff main...HEAD [--stat] [-- PATH], \
     git show main:PATH (the old version), git grep, git ls-files, cat, head, tail and ls. \

@@ -1,3 +1,0 @@
-//! The Model Context Protocol, over standard streams.
-
-pub mod protocol;

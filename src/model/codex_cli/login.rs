@@ -1,0 +1,148 @@
+//! The user's ChatGPT login. Each renewal spends its refresh token, so it is linked and never copied.
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::error::{Context, Error, Kind, Result};
+use crate::system::environment::{env_text, home_dir};
+use crate::system::files;
+use crate::system::http;
+
+pub const LOGIN_FILE: &str = "auth.json";
+/// `codex` holds it while it saves the login.
+const LOCK_FILE: &str = "auth.lock";
+const LARGEST_FILE: usize = 4 << 20;
+const USE_A_FILE: &str = "Set `cli_auth_credentials_store = \"file\"` in Codex's config.toml, \
+    and run `codex login`.";
+
+pub struct Login {
+    /// The user's own `CODEX_HOME`.
+    pub folder: PathBuf,
+    pub settings: LoginSettings,
+}
+
+/// The few keys of the user's `config.toml` that say where the login is kept and where it is used.
+#[derive(Default, Deserialize)]
+pub struct LoginSettings {
+    pub openai_base_url: Option<String>,
+    pub chatgpt_base_url: Option<String>,
+    pub model_provider: Option<String>,
+    pub cli_auth_credentials_store: Option<String>,
+}
+
+impl Login {
+    pub fn find() -> Result<Self> {
+        let folder = codex_home()?;
+        let settings = LoginSettings::read(&folder)?;
+        let login = Self { folder, settings };
+        login.check_provider()?;
+        login.check_store()?;
+        login.check_kind()?;
+        Ok(login)
+    }
+
+    pub fn link_into(&self, home: &Path) -> Result<()> {
+        #[cfg(unix)]
+        use std::os::unix::fs::symlink;
+        #[cfg(windows)]
+        use std::os::windows::fs::symlink_file as symlink;
+
+        for name in [LOGIN_FILE, LOCK_FILE] {
+            symlink(self.folder.join(name), home.join(name))
+                .context("cannot make a symbolic link to the login of `codex`")?;
+        }
+        Ok(())
+    }
+
+    /// Going straight to ChatGPT could bypass a company's gateway.
+    fn check_provider(&self) -> Result<()> {
+        let Some(provider) = &self.settings.model_provider else {
+            return Ok(());
+        };
+        if provider == "openai" {
+            return Ok(());
+        }
+        let message = format!("`codex` is set to use the provider `{provider}`, and not ChatGPT");
+        Err(Error::new(message).hint("Use that server with --model openai/NAME and --base-url."))
+    }
+
+    /// A keyring entry is named after the path of `CODEX_HOME`, so no other folder can share it.
+    fn check_store(&self) -> Result<()> {
+        let file = self.folder.join(LOGIN_FILE);
+        let store = self.settings.cli_auth_credentials_store.as_deref();
+        match store.unwrap_or("file") {
+            "file" | "auto" if file.exists() => Ok(()),
+            "file" => Err(not_logged_in(&format!("there is no {}", file.display()))),
+            store => {
+                let message = format!(
+                    "the login of `codex` is not in a file (its store is `{store}`), \
+                     and no other kind can be used apart from your own instructions"
+                );
+                Err(Error::new(message).hint(USE_A_FILE))
+            }
+        }
+    }
+
+    fn check_kind(&self) -> Result<()> {
+        let file = self.folder.join(LOGIN_FILE);
+        let text = files::read_text(&file, LARGEST_FILE)?;
+        let Ok(saved) = serde_json::from_str::<Value>(&text) else {
+            return Err(not_logged_in(&format!("{} is damaged", file.display())));
+        };
+        let is_chatgpt = match saved["auth_mode"].as_str() {
+            Some(mode) => mode == "chatgpt",
+            None => saved["OPENAI_API_KEY"].is_null(),
+        };
+        if is_chatgpt && saved["tokens"].is_object() {
+            return Ok(());
+        }
+        Err(not_logged_in(&format!(
+            "{} holds another kind of login, such as an API key",
+            file.display()
+        )))
+    }
+}
+
+impl LoginSettings {
+    fn read(folder: &Path) -> Result<Self> {
+        let file = &folder.join("config.toml");
+        if !file.exists() {
+            return Ok(Self::default());
+        }
+        let text = files::read_text(file, LARGEST_FILE)?;
+        // The whole error would quote a line of the file, which may hold a key.
+        toml::from_str(&text).map_err(|cause| {
+            let message = format!("cannot read {}: {}", file.display(), cause.message());
+            Error::new(message).hint("`codex login status` shows the line.")
+        })
+    }
+}
+
+fn codex_home() -> Result<PathBuf> {
+    let folder = env_text("CODEX_HOME")
+        .map(PathBuf::from)
+        .or_else(|| Some(home_dir()?.join(".codex")))
+        .ok_or_else(|| not_logged_in("there is no home folder"))?;
+    Ok(files::real_path(&folder))
+}
+
+/// For people.
+pub fn describe_destination() -> Result<String> {
+    let settings = LoginSettings::read(&codex_home()?)?;
+    let Some(address) = settings.openai_base_url else {
+        return Ok("the `codex` program, under your own ChatGPT login".to_owned());
+    };
+    let url = http::parse_url(&address).map_err(|error| error.during("Codex's openai_base_url"))?;
+    Ok(format!(
+        "{}, through the `codex` program",
+        http::shown(&url)
+    ))
+}
+
+pub fn not_logged_in(why: &str) -> Error {
+    Error::new(format!("`codex` is not logged in to ChatGPT: {why}"))
+        .hint("Run `codex login`, or choose another provider with --model.")
+        .kind(Kind::NoAccess)
+}

@@ -1,0 +1,127 @@
+//! `show ID`: one finding in full, with its code in context and its history.
+
+use owo_colors::Style;
+
+use super::json::{self, pretty};
+use super::markup::{code_block, literal, prose};
+use super::page::{Look, Page};
+use super::quotes::{Quote, in_context};
+use super::{markdown, short};
+use crate::config::Format;
+use crate::domain::{Discarded, Reproduction};
+use crate::review::{FindingHistory, KnownFinding};
+use crate::text::{inert, quote_path, without_log_commands};
+
+const REFUTED: &str = "refuted";
+
+/// The formats that only make sense for a whole report give text.
+pub fn one_finding(story: &FindingHistory, format: Format, look: Look) -> String {
+    match (format, &story.known) {
+        (Format::Json, KnownFinding::Finding(finding)) => pretty(&json::finding(finding)),
+        (Format::Json, KnownFinding::Refuted(claim)) => pretty(&json::discarded(claim)),
+        (Format::Short, KnownFinding::Finding(it)) => {
+            short::line(&it.file, it.line, it.severity.word(), &it.title)
+        }
+        (Format::Short, KnownFinding::Refuted(it)) => {
+            let file = it.file.as_deref().unwrap_or_default();
+            short::line(file, it.line.unwrap_or(1), REFUTED, &it.title)
+        }
+        (Format::Markdown, _) => without_log_commands(&as_markdown(story)),
+        _ => as_text(story, look),
+    }
+}
+
+fn as_text(story: &FindingHistory, look: Look) -> String {
+    let mut page = Page::new(look);
+    match &story.known {
+        KnownFinding::Finding(finding) => {
+            page.finding(finding, &code(story), str::to_owned);
+            page.byline(finding, false);
+        }
+        KnownFinding::Refuted(claim) => refuted(&mut page, claim, &code(story)),
+    }
+    if let Some(reproduction) = reproduction(story) {
+        for (heading, content) in parts(reproduction) {
+            page.verbatim(&quote_path(&heading), content);
+        }
+        page.push_line(&origin(reproduction));
+        page.gap();
+    }
+    let steps = story.history.iter();
+    page.section(
+        "History",
+        steps.map(|it| format!("{} {}", it.when, it.what)),
+    );
+    page.finish().trim_end().to_owned() + "\n"
+}
+
+fn refuted(page: &mut Page, claim: &Discarded, code: &[Quote]) {
+    let mut lead = page.paint(&format!("[{REFUTED}]"), Style::new().green());
+    if let (Some(file), Some(line)) = (&claim.file, claim.line) {
+        lead += &format!(" {}", page.place(file, line));
+    }
+    page.line(&format!("{lead} "), 4, &claim.title);
+    page.fact("Challenge", &claim.reason);
+    for quote in code {
+        page.quote(quote);
+    }
+    page.fact("Id", claim.id.as_deref().unwrap_or_default());
+    page.gap();
+}
+
+fn as_markdown(story: &FindingHistory) -> String {
+    let mut page = match &story.known {
+        KnownFinding::Finding(finding) => markdown::facts(finding, str::to_owned),
+        KnownFinding::Refuted(claim) => {
+            let (title, reason) = (prose(&claim.title), prose(&claim.reason));
+            format!("### [{REFUTED}] {title}\n\n- **Challenge:** {reason}\n")
+        }
+    };
+    page += &markdown::code(&code(story));
+    if let Some(reproduction) = reproduction(story) {
+        page += &format!("\n## Reproduction\n\n{}\n", origin(reproduction));
+        for (heading, content) in parts(reproduction) {
+            let mut lines = Vec::new();
+            for (number, line) in (1..).zip(content.lines()) {
+                lines.push((format!("{number:>3}"), inert(line).into_owned()));
+            }
+            page += &format!("\n{}:\n\n{}", literal(&heading), code_block(&lines));
+        }
+    }
+    let steps = story.history.iter();
+    page + &markdown::list(
+        "History",
+        steps.map(|it| (it.when.as_str(), it.what.clone())),
+    )
+}
+
+fn code(story: &FindingHistory) -> Vec<Quote> {
+    let own_file = match &story.known {
+        KnownFinding::Finding(finding) => &finding.file,
+        // Its quotes are the challenger's, so each says where it is from.
+        KnownFinding::Refuted(_) => "",
+    };
+    in_context(own_file, &story.passages, &story.quoted)
+}
+
+fn reproduction(story: &FindingHistory) -> Option<&Reproduction> {
+    match &story.known {
+        KnownFinding::Finding(finding) => finding.current_reproduction(),
+        KnownFinding::Refuted(_) => None,
+    }
+}
+
+/// Each with its heading.
+fn parts(reproduction: &Reproduction) -> Vec<(String, &str)> {
+    let mut parts = Vec::new();
+    for file in &reproduction.script.files {
+        parts.push((format!("File {}", file.path), file.content.as_str()));
+    }
+    parts.push(("Command".to_owned(), &reproduction.script.command));
+    parts.push(("Output here".to_owned(), &reproduction.output));
+    parts
+}
+
+fn origin(reproduction: &Reproduction) -> String {
+    format!("A model wrote this script. It {}.", reproduction.exits())
+}
