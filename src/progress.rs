@@ -3,6 +3,8 @@
 use crate::domain::Usage;
 
 pub enum Event<'a> {
+    /// What is being reviewed, and by whom.
+    Started(&'a str),
     /// Worth a line of its own.
     Note(&'a str),
     /// What is happening now; the next one replaces it.

@@ -20,8 +20,13 @@ use crate::system::environment::env_text;
 use crate::system::parallel::lock;
 use crate::text;
 
+/// The exit code of any failure.
+pub const FAILED: u8 = 2;
+
 pub struct Console {
     pub presentation: Presentation,
+    /// At a push the text report is short, since `show` has the rest.
+    pub is_at_push: bool,
     live: Live,
     /// The verdict that the output files hold.
     written: Mutex<Option<Verdict>>,
@@ -32,6 +37,7 @@ impl Console {
     pub fn new(presentation: Presentation) -> Self {
         Self {
             presentation,
+            is_at_push: false,
             live: Live::default(),
             written: Mutex::default(),
             work_dir: OnceLock::new(),
@@ -131,6 +137,7 @@ impl Console {
             has_color: self.has_color(&stdout),
             width,
             has_stderr: true,
+            is_brief: self.is_at_push,
             link_root: self.link_root(),
         }
     }
@@ -228,6 +235,9 @@ impl Progress for Console {
     fn report(&self, event: Event) {
         match event {
             Event::Note(note) => self.note(note),
+            // A pass at a push is two lines, and the verdict names the model.
+            Event::Started(what) if self.is_at_push => self.live.update(Event::Activity(what)),
+            Event::Started(what) => self.note(what),
             event => self.live.update(event),
         }
     }

@@ -17,7 +17,7 @@ pub struct Arguments {
     /// Each is one criterion; together they replace the earlier ones
     text: Vec<String>,
     /// Read them from FILE, or from standard input with -
-    #[arg(long, alias = "criteria-file", value_name = "FILE")]
+    #[arg(long, value_name = "FILE")]
     file: Option<String>,
     /// Keep the earlier ones too
     #[arg(long)]

@@ -21,14 +21,14 @@ pub fn sign_off(console: &Console, mut sources: Sources, reason: &str) -> Result
     let repo = Repo::open()?;
     let request = request(&repo, &mut sources, console)?;
     let status = Status::of(&request)?;
-    let history = &status.history;
+    let case = &status.history;
     // A change too large to build is just the kind that a person must be able to accept.
     let change = request.mark()?;
-    let mut reviews = history.rounds.iter().chain(&history.last);
+    let mut reviews = case.rounds.iter().chain(&case.last);
     if !reviews.any(|review| review.change.is_same_change(&change) && review.is_complete) {
         console.warn("no model has reviewed this exact change");
     }
-    for blocker in &history.outstanding {
+    for blocker in &case.outstanding {
         console.note(&format!("open: {}", describe(blocker)));
     }
     if !agrees(
@@ -39,11 +39,11 @@ pub fn sign_off(console: &Console, mut sources: Sources, reason: &str) -> Result
     }
     let mut decisions = Vec::new();
     // The hook compares with the remote's base, so it may have stopped this commit as a larger change.
-    if let Some(review) = history.hand_off().or(history.last.as_ref())
+    if let Some(review) = case.hand_off().or(case.last.as_ref())
         && request.range.own
         && review.change.head == change.head
         && !review.change.is_same_change(&change)
-        && history.outstanding_in == review.change.name()
+        && case.outstanding_in == review.change.name()
     {
         decisions.push(decision(&repo, SIGN_OFF, reason, review.change.clone()));
         console
@@ -54,13 +54,28 @@ pub fn sign_off(console: &Console, mut sources: Sources, reason: &str) -> Result
     tell(console, &recorded[recorded.len() - 1..])
 }
 
-pub fn dismiss(
-    console: &Console,
-    mut sources: Sources,
-    ids: &[String],
-    reason: &str,
-    shares: bool,
-) -> Result<u8> {
+#[derive(clap::Args)]
+pub struct Dismissal {
+    /// A finding's id or the start of it, or a criterion's such as C2
+    #[arg(required = true, value_name = "ID")]
+    ids: Vec<String>,
+    /// Also write it to .diff-review/dismissed.yml, for the team
+    #[arg(long)]
+    share: bool,
+    /// Take the dismissal back
+    #[arg(long, conflicts_with = "share")]
+    undo: bool,
+    /// Why; it is recorded
+    #[arg(long, value_name = "TEXT", required_unless_present = "undo")]
+    reason: Option<String>,
+}
+
+pub fn dismiss(console: &Console, mut sources: Sources, arguments: &Dismissal) -> Result<u8> {
+    let Dismissal { ids, share, .. } = arguments;
+    let reason = arguments.reason.as_deref().unwrap_or_default();
+    if arguments.undo {
+        return undo(console, sources, ids, reason);
+    }
     require(reason)?;
     let repo = Repo::open()?;
     let request = request(&repo, &mut sources, console)?;
@@ -73,7 +88,7 @@ pub fn dismiss(
     for action in &actions {
         match action {
             Action::DismissFinding(finding) => subjects.push(describe(finding)),
-            Action::DismissCriterion(_) if shares => {
+            Action::DismissCriterion(_) if *share => {
                 return Err(
                     Error::new("a criterion belongs to one branch, and cannot be shared")
                         .hint("Dismiss it without --share."),
@@ -92,7 +107,7 @@ pub fn dismiss(
         decisions.push(decision(&repo, action, reason, change.clone()));
     }
     // The file comes first: once a finding is dismissed, its id can no longer be named.
-    if shares {
+    if *share {
         let work_dir = repo.work_dir.as_deref();
         let work_dir = work_dir.ok_or_else(|| Error::new("--share needs a working tree"))?;
         state::share(work_dir, &decisions)?;
@@ -103,7 +118,7 @@ pub fn dismiss(
     tell(console, &record(&request, &status, decisions)?)
 }
 
-pub fn undo(console: &Console, mut sources: Sources, ids: &[String], reason: &str) -> Result<u8> {
+fn undo(console: &Console, mut sources: Sources, ids: &[String], reason: &str) -> Result<u8> {
     let repo = Repo::open()?;
     let request = request(&repo, &mut sources, console)?;
     let status = Status::of(&request)?;

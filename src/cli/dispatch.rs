@@ -4,26 +4,31 @@ use std::process::ExitCode;
 
 use clap::CommandFactory;
 
-use super::console::Console;
+use super::console::{Console, FAILED};
 use super::flags::{Cli, Command, Hook};
-use super::show::FAILED;
-use super::{
-    after_commit, by_hand, criteria, decide, doctor, eval, init, install, last_report, mcp,
-    pre_push, stats, status,
-};
+
+use super::{criteria, decide, doctor, eval, hooks, init, inspect, install, mcp, parse, review};
 use crate::config::{Format, Sources};
 use crate::error::{Context, Error, Result};
-use crate::hook::claude_guard;
+
 use crate::review::Report;
 
 /// Runs the program with this process's arguments.
 pub fn run() -> ExitCode {
-    let cli = match super::parse::command_line() {
+    let cli = match parse::command_line() {
         Ok(cli) => cli,
         Err(error) => return usage_error(&error).into(),
     };
     let mut sources = Sources::from_flags_and_environment(cli.settings());
     let mut loaded = load(&cli, &mut sources);
+    if let Some(error) = cli
+        .arguments
+        .range
+        .as_deref()
+        .and_then(parse::mistyped_command)
+    {
+        return usage_error(&error).into();
+    }
     let presentation = match sources.presentation() {
         Ok(presentation) => presentation,
         Err(error) => {
@@ -31,7 +36,8 @@ pub fn run() -> ExitCode {
             sources.format_alone()
         }
     };
-    let console = Console::new(presentation);
+    let mut console = Console::new(presentation);
+    console.is_at_push = matches!(cli.command, Some(Command::Hook(Hook::PrePush(_))));
     match run_command(cli.command, &console, sources, loaded) {
         Ok(code) => code.into(),
         Err(error) => {
@@ -57,23 +63,25 @@ fn run_command(
     loaded: Result<()>,
 ) -> Result<u8> {
     let Some(command) = command else {
-        return by_hand::run(console, sources, loaded);
+        return review::by_hand(console, sources, loaded);
     };
     match (command, loaded) {
         // These report broken settings in their own way.
         (Command::Hook(Hook::PrePush(arguments)), loaded) => {
-            pre_push::run(console, &sources, loaded, &arguments)
+            hooks::pre_push(console, &sources, loaded, &arguments)
         }
-        (Command::Review(_), loaded) => by_hand::run(console, sources, loaded),
-        (Command::Post(_), loaded) => by_hand::post(console, sources, loaded),
+        (Command::Review(_), loaded) => review::by_hand(console, sources, loaded),
+        (Command::Post(_), loaded) => review::post(console, sources, loaded),
         (Command::Doctor(_), loaded) => doctor::run(console, sources, loaded),
         // These must work even when the settings are broken.
         (Command::Uninstall(places), _) => install::uninstall(console, &sources, &places),
         (Command::McpRelay { address_file }, _) => crate::model::relay(&address_file).map(|()| 0),
         (Command::Completions { shell }, _) => completions(console, shell),
-        (Command::Hook(Hook::Ahead { hook }), _) => Ok(after_commit::run(console, &sources, hook)),
+        (Command::Hook(Hook::Ahead { hook }), _) => {
+            Ok(hooks::after_commit(console, &sources, hook))
+        }
         (Command::Hook(Hook::Worker), _) => crate::hook::ahead::work().map(|()| 0),
-        (Command::Hook(Hook::Claude), _) => guard_push(console),
+        (Command::Hook(Hook::Claude), _) => hooks::guard_push(console),
 
         (_, Err(error)) => Err(error),
         (Command::Init(arguments), _) => init::run(console, &sources, &arguments),
@@ -81,26 +89,12 @@ fn run_command(
         (Command::Mcp(_), _) => mcp::run(console, &sources),
         (Command::Install(arguments), _) => install::install(console, &sources, &arguments),
         (Command::Criteria(arguments), _) => criteria::run(console, sources, &arguments),
-        (Command::Stats { since }, _) => stats::run(console, &sources, since.as_deref()),
-        (Command::Status, _) => status::run(console, sources),
-        (Command::Show { id: None }, _) => last_report::run(console, sources),
-        (Command::Show { id: Some(id) }, _) => last_report::show_finding(console, &sources, &id),
+        (Command::Stats { since }, _) => inspect::stats(console, &sources, since.as_deref()),
+        (Command::Status, _) => inspect::status(console, sources),
+        (Command::Show { id: None }, _) => inspect::last_report(console, sources),
+        (Command::Show { id: Some(id) }, _) => inspect::show_finding(console, &sources, &id),
         (Command::Signoff { reason }, _) => decide::sign_off(console, sources, &reason),
-        (
-            Command::Dismiss {
-                ids,
-                reason,
-                undo: true,
-                ..
-            },
-            _,
-        ) => decide::undo(console, sources, &ids, &reason.unwrap_or_default()),
-        (
-            Command::Dismiss {
-                ids, reason, share, ..
-            },
-            _,
-        ) => decide::dismiss(console, sources, &ids, &reason.unwrap_or_default(), share),
+        (Command::Dismiss(arguments), _) => decide::dismiss(console, sources, &arguments),
         (Command::Reset { reason }, _) => {
             decide::reset(console, sources, &reason.unwrap_or_default())
         }
@@ -141,15 +135,6 @@ fn format_asked_for() -> Option<String> {
     }
     let attached = words.iter().find_map(|word| word.strip_prefix("--format="));
     attached.map(String::from)
-}
-
-/// Input that cannot be read is not ours to judge, and must not stop every command.
-fn guard_push(console: &Console) -> Result<u8> {
-    let event = serde_json::from_reader(std::io::stdin().lock()).unwrap_or_default();
-    if let Some(denial) = claude_guard::answer(&event) {
-        console.print(&format!("{denial}\n"))?;
-    }
-    Ok(0)
 }
 
 fn completions(console: &Console, shell: clap_complete::Shell) -> Result<u8> {

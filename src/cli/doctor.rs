@@ -14,6 +14,7 @@ use crate::review;
 
 const FAILED: &str = "failed";
 
+#[derive(serde::Serialize)]
 struct Check {
     name: &'static str,
     status: &'static str,
@@ -71,7 +72,25 @@ impl Checks {
     }
 }
 
-pub fn run(console: &Console, mut sources: Sources, loaded: Result<()>) -> Result<u8> {
+pub fn run(console: &Console, sources: Sources, loaded: Result<()>) -> Result<u8> {
+    let checks = check_all(console, sources, loaded)?;
+    print(console, &checks)?;
+    let has_failure = checks.iter().any(|check| check.status == FAILED);
+    Ok(if has_failure {
+        super::console::FAILED
+    } else {
+        0
+    })
+}
+
+/// `init` needs no repository, so the lack of one is no fault there.
+pub fn after_init(console: &Console, sources: Sources, loaded: Result<()>) -> Result<()> {
+    let mut checks = check_all(console, sources, loaded)?;
+    checks.retain(|check| check.name != "repository");
+    print(console, &checks)
+}
+
+fn check_all(console: &Console, mut sources: Sources, loaded: Result<()>) -> Result<Vec<Check>> {
     let mut checks = Checks::default();
     let user_file = crate::system::environment::user_file().filter(|path| path.exists());
     let settings = loaded.and_then(|()| sources.settings());
@@ -96,11 +115,7 @@ pub fn run(console: &Console, mut sources: Sources, loaded: Result<()>) -> Resul
     if let Some(settings) = &settings {
         check_model(&mut checks, console, settings)?;
     }
-    print(console, &checks.0)?;
-    if checks.0.iter().any(|check| check.status == FAILED) {
-        return Ok(super::show::FAILED);
-    }
-    Ok(0)
+    Ok(checks.0)
 }
 
 fn check_hook(checks: &mut Checks, repo: &Repo) {
@@ -181,16 +196,7 @@ fn try_model(checks: &mut Checks, role: &'static str, model: Result<Arc<Model>>,
 
 fn print(console: &Console, checks: &[Check]) -> Result<()> {
     if console.presentation.format == Format::Json {
-        let mut list = Vec::new();
-        for check in checks {
-            list.push(serde_json::json!({
-                "name": check.name,
-                "status": check.status,
-                "detail": check.detail,
-                "fix": check.fix,
-            }));
-        }
-        let document = serde_json::json!({"schema": 1, "checks": list});
+        let document = serde_json::json!({"schema": 1, "checks": checks});
         return console.print(&output::pretty(&document));
     }
     for check in checks {

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::review_flags::ReviewFlags;
 use crate::config::{Color, Format};
 
-/// Blind, grounded review of a git branch: by hand, as a pre-push hook, or in CI.
+/// Has a model review a git branch: by hand, before each push, or in CI.
 #[derive(Parser)]
 #[command(
     name = "diff-review",
@@ -17,9 +17,7 @@ use crate::config::{Color, Format};
     args_override_self = true,
     max_term_width = 110
 )]
-#[command(
-    after_help = "Exit codes: 0 passed, 1 changes requested, 2 not reviewed, 3 handed off to a person."
-)]
+#[command(after_help = "Exit codes: 0 passed, 1 changes requested, 2 not reviewed, 3 handed off.")]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
@@ -33,7 +31,7 @@ pub struct Cli {
 pub struct ReviewArguments {
     /// A...B, A..B or one commit [default: BASE...HEAD]
     #[arg(conflicts_with_all = ["base", "head"])]
-    range: Option<String>,
+    pub range: Option<String>,
     #[command(flatten)]
     #[serde(flatten)]
     review: ReviewFlags,
@@ -62,17 +60,19 @@ pub struct CommonFlags {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Choose a model, offer the hook, and check both
+    Init(super::init::Arguments),
     /// Review this branch, or a range; the same as giving no command
     Review(Box<ReviewArguments>),
-    /// Install the pre-push hook in this repository, in others, or for future clones
+    /// Install the pre-push hook here, or in other repositories
     Install(super::install::Arguments),
     /// Undo `install`, and restore any earlier hook
-    Uninstall(super::places::Places),
+    Uninstall(super::install::Places),
     /// Set, show or clear this branch's acceptance criteria
     Criteria(super::criteria::Arguments),
     /// Show this branch's rounds, open findings and decisions
     Status,
-    /// Print this branch's last report, or one finding in full, with no model call
+    /// Print the last report, or one finding in full
     Show {
         /// A finding's id, or the start of it
         id: Option<String>,
@@ -90,28 +90,14 @@ pub enum Command {
         reason: String,
     },
     /// Drop findings or criteria (asks on a terminal)
-    Dismiss {
-        /// A finding's id or the start of it, or a criterion's such as C2
-        #[arg(required = true, value_name = "ID")]
-        ids: Vec<String>,
-        /// Also write it to .diff-review/dismissed.yml, for the team
-        #[arg(long)]
-        share: bool,
-        /// Take the dismissal back
-        #[arg(long, conflicts_with = "share")]
-        undo: bool,
-        /// Why; it is recorded
-        #[arg(long, value_name = "TEXT", required_unless_present = "undo")]
-        reason: Option<String>,
-    },
+    Dismiss(super::decide::Dismissal),
     /// Grant two new rounds (asks on a terminal)
     Reset {
         /// Why; it is recorded
         #[arg(long, value_name = "TEXT")]
         reason: Option<String>,
     },
-    /// Find a model and save the choice
-    Init(super::init::Arguments),
+
     /// Check the set-up, with one tiny request to the model
     Doctor(Box<ReviewFlags>),
     /// In CI: review the pull or merge request, and comment on it
@@ -133,12 +119,12 @@ pub enum Command {
 #[derive(Subcommand)]
 pub enum Hook {
     /// Review the refs that git lists on standard input
-    PrePush(Box<super::pre_push::Arguments>),
+    PrePush(Box<super::hooks::PushArguments>),
     /// Start a background review of this branch, and return at once
     Ahead {
         /// The hook that runs this
         #[arg(default_value = "post-commit")]
-        hook: super::after_commit::CommitHook,
+        hook: super::hooks::CommitHook,
     },
     #[command(hide = true)]
     Worker,

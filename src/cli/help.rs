@@ -1,4 +1,4 @@
-//! Keeps each subcommand's help to the flags that matter to it. The others stay accepted.
+//! Keeps `-h` to daily use, and a subcommand's help to the flags that matter to it. The others stay accepted.
 
 use clap::{Command, Id};
 
@@ -10,6 +10,14 @@ enum Listed {
 }
 
 use Listed::{AllBut, Only};
+
+const DAILY_COMMANDS: [&str; 10] = [
+    "init", "install", "criteria", "status", "show", "stats", "signoff", "dismiss", "reset",
+    "doctor",
+];
+const DAILY_FLAGS: [&str; 8] = [
+    "range", "base", "worktree", "criteria", "model", "fail_on", "format", "dry_run",
+];
 
 const DEFAULT: Listed = AllBut(&["base"]);
 const DECIDING: Listed = Only(&["directory", "base", "state_dir", "color"]);
@@ -43,6 +51,21 @@ pub fn trimmed(mut root: Command) -> Command {
     // Hands the global flags down to the subcommands.
     root.build();
     root.mut_subcommands(|command| trim(command, "", DEFAULT, &shared))
+}
+
+/// What `-h` lists for the bare command.
+pub fn for_daily_use(root: Command) -> Command {
+    let root = root.mut_subcommands(|command| {
+        let is_daily = DAILY_COMMANDS.contains(&command.get_name());
+        command.hide(!is_daily)
+    });
+    let root = root.mut_args(|flag| {
+        let is_daily = DAILY_FLAGS.contains(&flag.get_id().as_str());
+        flag.hide(!is_daily)
+            .help_heading(None)
+            .hide_possible_values(true)
+    });
+    root.after_help("`diff-review --help` lists every command and flag.")
 }
 
 fn trim(command: Command, parent: &str, inherited: Listed, shared: &[Id]) -> Command {

@@ -1,14 +1,15 @@
-//! `init`: shows what this machine offers and saves the choice. It never overwrites anything.
+//! `init`: saves the choice of a model, offers the hooks and checks both. It never overwrites anything.
 
 use std::path::Path;
 
 use super::console::Console;
-use super::install::add_hooks;
+use super::doctor;
+use super::install::{ahead_cost, write_hooks};
 use crate::config::{KEYS, Origin, REPOSITORY_FILE, Sources};
 use crate::domain::extend_distinct;
 use crate::error::{Error, Result};
 use crate::git::Repo;
-use crate::hook;
+use crate::hook::{self, Health};
 use crate::inputs::agent;
 use crate::model::Models;
 use crate::system::files;
@@ -22,9 +23,6 @@ ignore: []
 # What every change must do.
 criteria: []
 ";
-
-const AHEAD_OFFER: &str = "Install hooks here that review each commit in the background, so that \
-    a push does not wait? It spends money, up to `ahead_budget` a day.";
 
 #[derive(clap::Args, serde::Serialize)]
 pub struct Arguments {
@@ -53,15 +51,37 @@ pub fn run(console: &Console, sources: &Sources, arguments: &Arguments) -> Resul
         write_starter_files(console, arguments.copy_prompt)?;
     }
     save_model(console, sources, arguments)?;
-    if arguments.ahead || agrees_to_review_ahead(console) {
-        add_hooks(console, &Repo::open()?, true)?;
+    if arguments.ahead {
+        write_hooks(console, &Repo::open()?, true)?;
+        console.say(&format!(
+            "Commits are now reviewed in the background. {}",
+            ahead_cost(sources)?
+        ))?;
+    } else if let Ok(repo) = Repo::open() {
+        offer_hooks(console, sources, &repo)?;
     }
+    // Read the settings again, so that a key which was just commented out goes to no new server.
+    let mut saved = Sources::from_flags_and_environment(serde_json::Value::Null);
+    let loaded = saved.add_user_file();
+    doctor::after_init(console, saved, loaded)?;
     Ok(0)
 }
 
-fn agrees_to_review_ahead(console: &Console) -> bool {
-    let is_off = Repo::open().is_ok_and(|repo| !hook::missing_ahead(&repo).is_empty());
-    is_off && console.ask(AHEAD_OFFER, false) == Some(true)
+fn offer_hooks(console: &Console, sources: &Sources, repo: &Repo) -> Result<()> {
+    let agrees = |question: &str| console.ask(question, false) == Some(true);
+    let has_hook = matches!(hook::health(repo, hook::PRE_PUSH), Health::Runs(_));
+    if !has_hook && !agrees("Install the hook that reviews each push from this repository?") {
+        return Ok(());
+    }
+    let offer = format!(
+        "Also review each commit in the background, so that a push does not wait? {}",
+        ahead_cost(sources)?
+    );
+    let adds_ahead = !hook::missing_ahead(repo).is_empty() && agrees(&offer);
+    if adds_ahead || !has_hook {
+        write_hooks(console, repo, adds_ahead)?;
+    }
+    Ok(())
 }
 
 fn save_model(console: &Console, sources: &Sources, arguments: &Arguments) -> Result<()> {
@@ -103,11 +123,7 @@ fn save_model(console: &Console, sources: &Sources, arguments: &Arguments) -> Re
             dropped.join(", ")
         ))?;
     }
-    console.say(&format!(
-        "Saved {} in {}. Next: `diff-review doctor`, then `diff-review install`.",
-        chosen.id,
-        path.display()
-    ))
+    console.say(&format!("Saved {} in {}.", chosen.id, path.display()))
 }
 
 fn host(address: Option<&str>) -> Option<String> {

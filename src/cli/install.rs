@@ -1,16 +1,15 @@
-//! `install` and `uninstall`.
+//! `install` and `uninstall`: in this repository, in others, or for future clones.
 
-use super::console::Console;
-use super::places::{Places, in_each_place};
+use std::path::{Path, PathBuf};
+
+use super::console::{Console, FAILED};
 use crate::config::{Origin, Sources};
-use crate::error::{Error, Result};
+use crate::error::{Context, Error, Result};
 use crate::git::Repo;
 use crate::hook;
 use crate::model::Models;
 use crate::state::Store;
-
-const AHEAD_COSTS: &str = "Commits are now reviewed in the background. That spends money even on \
-    work that you never push; `ahead_budget` limits it for each day.";
+use crate::system::files::real_path;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -33,11 +32,24 @@ pub fn install(console: &Console, sources: &Sources, arguments: &Arguments) -> R
     )?;
     if tally.done > 0 {
         if arguments.ahead {
-            console.say(AHEAD_COSTS)?;
+            console.say(&format!(
+                "Commits are now reviewed in the background, even those that you never push. {}",
+                ahead_cost(sources)?
+            ))?;
         }
         name_the_model(console, sources)?;
     }
     tally.exit_code()
+}
+
+pub fn ahead_cost(sources: &Sources) -> Result<String> {
+    let dollars = sources
+        .settings()?
+        .ahead_budget
+        .unwrap_or(hook::ahead::USUAL_DOLLARS);
+    Ok(format!(
+        "That spends up to ${dollars} a day; `ahead_budget` sets the amount."
+    ))
 }
 
 fn install_globally(console: &Console, ahead: bool) -> Result<()> {
@@ -91,15 +103,7 @@ fn name_the_model(console: &Console, sources: &Sources) -> Result<()> {
     Ok(())
 }
 
-pub fn add_hooks(console: &Console, repo: &Repo, ahead: bool) -> Result<()> {
-    write_hooks(console, repo, ahead)?;
-    if ahead {
-        console.say(AHEAD_COSTS)?;
-    }
-    Ok(())
-}
-
-fn write_hooks(console: &Console, repo: &Repo, ahead: bool) -> Result<()> {
+pub fn write_hooks(console: &Console, repo: &Repo, ahead: bool) -> Result<()> {
     console.say(&hook::install(repo, ahead)?)?;
     if let Some(warning) = hook::worktree_warning(repo) {
         console.warn(&warning);
@@ -136,4 +140,78 @@ fn uninstall_in(console: &Console, sources: &Sources, repo: &Repo) -> Result<()>
         console.say(&done)?;
     }
     Ok(())
+}
+
+#[derive(clap::Args)]
+pub struct Places {
+    /// The top folder of each repository [default: this one]
+    #[arg(value_name = "REPOSITORY")]
+    repositories: Vec<PathBuf>,
+    /// For future clones and `git init`, through git's template folder
+    #[arg(long)]
+    global: bool,
+}
+
+#[derive(Default)]
+struct Tally {
+    done: usize,
+    failed: usize,
+}
+
+impl Tally {
+    fn add(&mut self, console: &Console, result: Result<()>) {
+        match result {
+            Ok(()) => self.done += 1,
+            Err(error) => {
+                console.error(&error);
+                self.failed += 1;
+            }
+        }
+    }
+
+    /// Among many lines a failure is easy to miss, so the last one counts them.
+    fn exit_code(&self) -> Result<u8> {
+        match (self.failed, self.done + self.failed) {
+            (0, _) => Ok(0),
+            (_, 1) => Ok(FAILED),
+            (failed, all) => Err(Error::new(format!("{failed} of {all} failed; see above"))),
+        }
+    }
+}
+
+/// One place that fails does not stop the others.
+fn in_each_place(
+    console: &Console,
+    places: &Places,
+    globally: impl FnOnce() -> Result<()>,
+    in_repository: impl Fn(&Repo) -> Result<()>,
+) -> Result<Tally> {
+    let mut tally = Tally::default();
+    if places.global {
+        tally.add(console, globally());
+    } else if places.repositories.is_empty() {
+        in_repository(&Repo::open()?)?;
+        tally.done += 1;
+    }
+    let start = std::env::current_dir().context("cannot find the current folder")?;
+    for folder in &places.repositories {
+        let result = enter(&start.join(folder)).and_then(|repo| in_repository(&repo));
+        tally.add(
+            console,
+            result.map_err(|error| error.during(folder.display())),
+        );
+    }
+    Ok(tally)
+}
+
+/// Opens it as `-C` would, but `install ~/src/*` must not reach a repository further up.
+fn enter(folder: &Path) -> Result<Repo> {
+    std::env::set_current_dir(folder).context("cannot enter it")?;
+    let repo = Repo::open()?;
+    let top = repo.work_dir.as_ref().unwrap_or(&repo.git_dir);
+    if ![real_path(top), real_path(&repo.git_dir)].contains(&real_path(folder)) {
+        return Err(Error::new("not the top folder of a repository")
+            .hint(format!("If you mean {}, name that.", top.display())));
+    }
+    Ok(repo)
 }

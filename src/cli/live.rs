@@ -63,7 +63,7 @@ impl Live {
     pub fn update(&self, event: Event) {
         let mut state = lock(&self.0);
         match event {
-            Event::Note(_) | Event::Planned(0) => return,
+            Event::Started(_) | Event::Note(_) | Event::Planned(0) => return,
             Event::Activity(activity) => state.activity = inert_line(activity),
             Event::Used(usage) => {
                 let tokens = usage.input_tokens.saturating_add(usage.output_tokens);
@@ -71,7 +71,9 @@ impl Live {
             }
             Event::Planned(steps) => {
                 state.planned += steps;
-                state.activity = "reading the diff".into();
+                if state.activity.is_empty() {
+                    state.activity = "reading the diff".into();
+                }
             }
             Event::StepDone => state.done += 1,
         }

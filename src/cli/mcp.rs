@@ -97,7 +97,7 @@ fn answer(sources: Sources, id: &Value, tool: &str, arguments: &Value) -> Value 
                 report.verdict == Verdict::NotReviewed,
             )
         }
-        "status" => match super::status::describe(sources, Format::Text, Look::default()) {
+        "status" => match super::inspect::describe_status(sources, Format::Text, Look::default()) {
             Ok(text) => mcp::tool_result(id, &text, false),
             Err(error) => mcp::tool_result(id, &error.to_string(), true),
         },
@@ -119,7 +119,7 @@ fn run_review(mut sources: Sources, arguments: &Value) -> Result<Report> {
     let repo = Repo::open()?;
     let request = super::request::request(&repo, &mut sources, &Silent)?;
     let mut report = review::review(&request, &Models::new(&request.settings.models));
-    super::show::store_hand_off_page(&request, &mut report);
+    super::review::store_hand_off_page(&request, &mut report);
     if repo.has_uncommitted_changes() {
         report
             .warnings

@@ -1,7 +1,5 @@
 //! The only part that talks: flags in, text and an exit code out.
 
-mod after_commit;
-mod by_hand;
 mod console;
 mod criteria;
 mod decide;
@@ -10,18 +8,15 @@ mod doctor;
 mod eval;
 mod flags;
 mod help;
+mod hooks;
 mod init;
+mod inspect;
 mod install;
-mod last_report;
 mod live;
 mod mcp;
 mod parse;
-mod places;
-mod pre_push;
 mod request;
+mod review;
 mod review_flags;
-mod show;
-mod stats;
-mod status;
 
 pub use dispatch::run;

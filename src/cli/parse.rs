@@ -2,11 +2,12 @@
 
 use std::ffi::OsString;
 
-use clap::error::ErrorKind;
+use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, Parser};
 
 use super::flags::{Cli, Command, CommonFlags, ReviewArguments};
 use super::help;
+use crate::git::Repo;
 
 // The bare command, with no subcommands.
 #[derive(Parser)]
@@ -20,7 +21,7 @@ struct Bare {
 
 pub fn command_line() -> Result<Cli, clap::Error> {
     let mut words: Vec<_> = std::env::args_os().collect();
-    let mut cli = Cli::try_parse_from(&words).map_err(|error| with_trimmed_help(error, &words))?;
+    let mut cli = Cli::try_parse_from(&words).map_err(|error| improved(error, &words))?;
     if let Some(Command::Review(arguments)) = &mut cli.command
         && let Some(index) = place_of_review(&words)
     {
@@ -39,14 +40,34 @@ fn place_of_review(words: &[OsString]) -> Option<usize> {
     })
 }
 
-fn with_trimmed_help(error: clap::Error, words: &[OsString]) -> clap::Error {
+/// clap's answer, with the help trimmed or a mistyped command named.
+fn improved(error: clap::Error, words: &[OsString]) -> clap::Error {
     let help_kinds = [
         ErrorKind::DisplayHelp,
         ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand,
     ];
+    let first_word = words
+        .get(1)
+        .and_then(|word| word.to_str())
+        .unwrap_or_default();
     if !help_kinds.contains(&error.kind()) {
-        return error;
+        return mistyped_command(first_word).unwrap_or(error);
     }
-    let trimmed = help::trimmed(Cli::command()).try_get_matches_from(words);
-    trimmed.err().unwrap_or(error)
+    let command = match first_word {
+        "-h" => help::for_daily_use(Cli::command()),
+        _ => help::trimmed(Cli::command()),
+    };
+    command.try_get_matches_from(words).err().unwrap_or(error)
+}
+
+/// Any word parses as a range, so clap suggests a command only where no range is on offer.
+pub fn mistyped_command(word: &str) -> Option<clap::Error> {
+    let all = Cli::command();
+    let shown = all.get_subcommands().filter(|it| !it.is_hide_set());
+    let commands = clap::Command::new("diff-review").subcommands(shown.cloned());
+    let error = commands.try_get_matches_from(["diff-review", word]).err()?;
+    error.get(ContextKind::SuggestedSubcommand)?;
+    let is_revision =
+        word.contains("..") || Repo::open().is_ok_and(|repo| repo.resolve(word).is_ok());
+    (!is_revision).then_some(error)
 }

@@ -13,7 +13,7 @@ pub struct ReviewFlags {
     /// Review the branch with what is staged
     #[arg(long, conflicts_with_all = ["worktree", "head"], help_heading = "What to review")]
     staged: bool,
-    /// Review the branch with the working tree
+    /// Also review uncommitted changes
     #[arg(long, conflicts_with = "head", help_heading = "What to review")]
     worktree: bool,
     /// An acceptance criterion (repeatable)
@@ -31,7 +31,9 @@ pub struct ReviewFlags {
     /// A reviewer definition; repeat it for a panel
     #[arg(long, value_name = "FILE|NAME", help_heading = "Who reviews")]
     agent: Vec<String>,
-    /// PROVIDER is anthropic, openai, chat, ollama, claude-cli, codex-cli or local [default: what you have]
+    /// The model [default: what you have]
+    ///
+    /// PROVIDER is anthropic, openai, chat, ollama, claude-cli, codex-cli or local.
     #[arg(long, value_name = "PROVIDER/NAME", help_heading = "Who reviews")]
     model: Option<String>,
     /// Another model for the challenges

@@ -1,6 +1,6 @@
 //! For a coding agent, which pays for each token and can read the code itself.
 
-use super::words;
+use super::words::{self, Audience};
 use crate::domain::{Challenge, Status};
 use crate::review::Report;
 use crate::text::{count, inert_line, shorten};
@@ -56,7 +56,7 @@ pub fn compact(report: &Report) -> String {
     if let Some(advice) = words::advice(report) {
         lines.push(advice.into());
     }
-    if let Some(warning) = words::last_round_warning(report) {
+    if let Some(warning) = words::last_round_warning(report, Audience::Agent) {
         lines.push(warning.into());
     }
     lines.iter().map(|line| inert_line(line) + "\n").collect()

@@ -1,16 +1,17 @@
-//! A report as located messages, for the formats that know nothing else. A failure is one too,
-//! because in those formats an empty list reads as clean.
+//! The formats that are lists of located messages. A failure is a message too, because in them an
+//! empty list reads as clean.
+
+use serde_json::{Value, json};
 
 use super::markup::prose;
 use super::words;
 use crate::config::REPOSITORY_FILE;
 use crate::domain::{Finding, Severity, Status, Verdict};
 use crate::review::Report;
-use crate::text::digest;
-use crate::text::inert_line;
+use crate::text::{digest, inert_line, quote_path, without_log_commands};
 
 /// Each rule's id and meaning.
-pub const RULES: [(&str, &str); 6] = [
+const RULES: [(&str, &str); 6] = [
     (
         "blocker",
         "A fault that a maintainer would refuse to merge.",
@@ -29,22 +30,22 @@ pub const RULES: [(&str, &str); 6] = [
 ];
 
 #[derive(Clone, Copy)]
-pub enum Level {
+enum Level {
     Error,
     Warning,
     Note,
 }
 
-pub struct Diagnostic {
-    pub rule: &'static str,
-    pub level: Level,
+struct Diagnostic {
+    rule: &'static str,
+    level: Level,
     /// False when `file` and `line` are only stand-ins, for the formats that need a place.
-    pub has_place: bool,
-    pub file: String,
-    pub line: u32,
-    pub title: String,
-    pub message: String,
-    pub fingerprint: String,
+    has_place: bool,
+    file: String,
+    line: u32,
+    title: String,
+    message: String,
+    fingerprint: String,
 }
 
 fn of_finding(finding: &Finding) -> Diagnostic {
@@ -77,7 +78,7 @@ fn of_finding(finding: &Finding) -> Diagnostic {
     }
 }
 
-pub fn diagnostics(report: &Report) -> Vec<Diagnostic> {
+fn diagnostics(report: &Report) -> Vec<Diagnostic> {
     let stand_in = report
         .files
         .first()
@@ -124,8 +125,175 @@ pub fn diagnostics(report: &Report) -> Vec<Diagnostic> {
 
 impl Diagnostic {
     /// For readers that take the message for Markdown.
-    pub fn safe_message(&self) -> String {
+    fn safe_message(&self) -> String {
         let lines: Vec<_> = self.message.lines().map(prose).collect();
         format!("{}: {}", self.rule, lines.join("\n"))
     }
+}
+
+/// `file:line: severity: title`, for an editor's error list.
+pub fn short(report: &Report) -> String {
+    let mut page = String::new();
+    for it in diagnostics(report) {
+        let title = it.message.lines().next().unwrap_or_default();
+        page += &short_line(&it.file, it.line, it.rule, title);
+    }
+    page
+}
+
+pub fn short_line(file: &str, line: u32, severity: &str, title: &str) -> String {
+    let (file, title) = (quote_path(file), inert_line(title));
+    without_log_commands(&format!("{file}:{line}: {severity}: {title}\n"))
+}
+
+fn escaped_message(text: &str) -> String {
+    text.replace('%', "%25")
+        .replace('\r', "%0D")
+        .replace('\n', "%0A")
+        .replace("##[", "## [")
+}
+
+fn escaped_property(text: &str) -> String {
+    escaped_message(text)
+        .replace(':', "%3A")
+        .replace(',', "%2C")
+}
+
+fn workflow_command(diagnostic: &Diagnostic) -> String {
+    let name = match diagnostic.level {
+        Level::Error => "error",
+        Level::Warning => "warning",
+        Level::Note => "notice",
+    };
+    let mut properties = String::new();
+    if diagnostic.has_place {
+        let file = escaped_property(&quote_path(&diagnostic.file));
+        let line = diagnostic.line;
+        properties += &format!("file={file},line={line},endLine={line},");
+    }
+    properties += &format!("title={}", escaped_property(&diagnostic.title));
+    format!(
+        "::{name} {properties}::{}\n",
+        escaped_message(&diagnostic.message)
+    )
+}
+
+/// Workflow commands that annotate the diff.
+pub fn github(report: &Report) -> String {
+    let commands: String = diagnostics(report).iter().map(workflow_command).collect();
+    let outcome = inert_line(&words::outcome(report));
+    let last_line = format!("diff-review: {}: {outcome}\n", report.verdict.word());
+    commands + &without_log_commands(&last_line)
+}
+
+/// A Code Quality report.
+pub fn gitlab(report: &Report) -> Value {
+    let entry = |it: &Diagnostic| {
+        let severity = match it.level {
+            Level::Error => "blocker",
+            Level::Warning => "major",
+            Level::Note => "minor",
+        };
+        json!({
+            "description": it.message.replace('\n', " | "),
+            "check_name": format!("diff-review/{}", it.rule),
+            "fingerprint": it.fingerprint,
+            "severity": severity,
+            "location": {"path": it.file, "lines": {"begin": it.line}},
+        })
+    };
+    diagnostics(report).iter().map(entry).collect()
+}
+
+/// For reviewdog, which posts each message as Markdown.
+pub fn rdjson(report: &Report) -> Value {
+    let entry = |it: &Diagnostic| {
+        let severity = match it.level {
+            Level::Error => "ERROR",
+            Level::Warning => "WARNING",
+            Level::Note => "INFO",
+        };
+        json!({
+            "message": it.safe_message(),
+            "severity": severity,
+            "code": {"value": it.rule},
+            "location": {"path": it.file, "range": {"start": {"line": it.line}}},
+        })
+    };
+    let entries: Value = diagnostics(report).iter().map(entry).collect();
+    json!({"source": {"name": "diff-review"}, "diagnostics": entries})
+}
+
+/// SARIF 2.1.0, as GitHub code scanning reads it.
+pub fn sarif(report: &Report) -> Value {
+    let driver = json!({
+        "name": "diff-review",
+        "version": env!("CARGO_PKG_VERSION"),
+        "rules": RULES.map(|(id, meaning)| sarif_rule(id, meaning)),
+    });
+    let mut notifications = Vec::new();
+    if let Some(error) = &report.error {
+        notifications.push(json!({"level": "error", "message": sarif_message(&error.to_string())}));
+    }
+    json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": driver},
+            "invocations": [{
+                "executionSuccessful": report.error.is_none(),
+                "toolExecutionNotifications": notifications,
+            }],
+            "results": diagnostics(report).iter().map(sarif_result).collect::<Value>(),
+            "properties": {"verdict": report.verdict},
+        }],
+    })
+}
+
+fn sarif_rule(id: &str, meaning: &str) -> Value {
+    json!({
+        "id": id,
+        "shortDescription": {"text": meaning},
+        "fullDescription": {"text": meaning},
+        "help": {"text": meaning},
+    })
+}
+
+/// In SARIF's plain text, brackets make a link and braces a placeholder.
+fn sarif_message(text: &str) -> Value {
+    let escaped = text
+        .replace('\\', "\\\\")
+        .replace('[', "\\[")
+        .replace(']', "\\]")
+        .replace('{', "{{")
+        .replace('}', "}}");
+    json!({"text": escaped})
+}
+
+fn sarif_result(diagnostic: &Diagnostic) -> Value {
+    let escape = |byte: u8| {
+        if byte.is_ascii_alphanumeric() || b"-._~/".contains(&byte) {
+            char::from(byte).to_string()
+        } else {
+            format!("%{byte:02X}")
+        }
+    };
+    let uri: String = diagnostic.file.bytes().map(escape).collect();
+    let level = match diagnostic.level {
+        Level::Error => "error",
+        Level::Warning => "warning",
+        Level::Note => "note",
+    };
+    json!({
+        "ruleId": diagnostic.rule,
+        "level": level,
+        "message": sarif_message(&diagnostic.message),
+        "locations": [{
+            "physicalLocation": {
+                "artifactLocation": {"uri": uri},
+                "region": {"startLine": diagnostic.line, "endLine": diagnostic.line},
+            },
+        }],
+        "partialFingerprints": {"primaryLocationLineHash": diagnostic.fingerprint},
+    })
 }

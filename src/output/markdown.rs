@@ -2,21 +2,11 @@
 
 use super::markup::{code_block, literal, prose};
 use super::quotes::{Quote, quotes};
-use super::words;
+use super::words::{self, Audience};
 use crate::domain::{Finding, Verdict};
 use crate::gate::HumanDecision;
 use crate::review::Report;
 use crate::text::shorten;
-
-/// Decides which ways forward the page names.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Audience {
-    Person,
-    /// Is told of no way around the gate.
-    Agent,
-    /// A comment or a job summary; a comment adds its own commands.
-    Forge,
-}
 
 pub fn finding(finding: &Finding) -> String {
     facts(finding, words::brief) + &code(&quotes(finding))
@@ -85,9 +75,9 @@ pub fn markdown(report: &Report, audience: Audience) -> String {
         literal(words::outcome(report).trim_end_matches('.'))
     );
     if is_hand_off {
-        page += &format!("\n{}\n", words::hand_off(&literal(&report.label)));
+        page += &format!("\n{}\n", words::hand_off(&literal(&report.label), audience));
     }
-    if let Some(warning) = words::last_round_warning(report) {
+    if let Some(warning) = words::last_round_warning(report, audience) {
         page += &format!("\n{warning}\n");
     }
     if report.changed_since_hand_off {

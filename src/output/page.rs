@@ -6,9 +6,12 @@ use owo_colors::{OwoColorize, Style};
 use textwrap::core::display_width;
 use url::Url;
 
-use super::markdown::Audience;
 use super::quotes::Quote;
+use super::words::Audience;
 use crate::text::{inert, inert_line, quote_path, without_log_commands, wrapped};
+
+/// What is cut to fit is cut to this where there is no terminal.
+const WIDTH_OFF_A_TERMINAL: usize = 80;
 
 #[derive(Clone, Copy, Default)]
 pub struct Look<'a> {
@@ -17,6 +20,8 @@ pub struct Look<'a> {
     pub width: Option<usize>,
     /// The error and the warnings go to standard error, so the report leaves them out.
     pub has_stderr: bool,
+    /// For a push: short, since `show` has the rest.
+    pub is_brief: bool,
     /// The working tree, if the terminal can link to its files.
     pub link_root: Option<&'a Path>,
 }
@@ -79,6 +84,29 @@ impl<'a> Page<'a> {
         self.push_line(format!("{kept}{rest}").trim_end());
     }
 
+    /// Like `line`, but cut off after `most_lines`, on a terminal or not.
+    pub fn cut_line(&mut self, lead: &str, prose: &str, most_lines: usize) {
+        let indent = "    ";
+        let width = self.look.width.unwrap_or(WIDTH_OFF_A_TERMINAL).max(40);
+        let mut room = width.saturating_sub(display_width(lead));
+        let mut line = lead.to_owned();
+        let prose = inert_line(prose);
+        let mut rest = prose.as_str();
+        for _ in 1..most_lines {
+            if display_width(rest) <= room {
+                break;
+            }
+            // Break at the last space that fits.
+            let Some(space) = start_of(rest, room).rfind(' ') else {
+                break;
+            };
+            line += &format!("{}\n{indent}", &rest[..space]);
+            rest = rest[space..].trim_start();
+            room = width - indent.len();
+        }
+        self.push_line(&(line + &start_of(rest, room)));
+    }
+
     /// `line` is already safe, and is not wrapped.
     pub fn push_line(&mut self, line: &str) {
         self.text.push_str(line);
@@ -139,4 +167,20 @@ impl<'a> Page<'a> {
         }
         self.gap();
     }
+}
+
+/// As much as fits in `columns`, with an ellipsis when there was more.
+pub fn start_of(text: &str, columns: usize) -> String {
+    if display_width(text) <= columns {
+        return text.to_owned();
+    }
+    let mut start = String::new();
+    for character in text.chars() {
+        start.push(character);
+        if display_width(&start) >= columns {
+            start.pop();
+            break;
+        }
+    }
+    format!("{}…", start.trim_end())
 }

@@ -3,10 +3,11 @@
 use serde_json::{Value, json};
 
 use super::json::{finding, pretty};
-use super::markdown::{Audience, markdown};
+use super::markdown::markdown;
+
 use super::page::Look;
 use super::text::text;
-use super::words::{ASK_A_PERSON, dollars};
+use super::words::{ASK_A_PERSON, Audience, dollars};
 use crate::config::Format;
 use crate::domain::ChangeMark;
 use crate::gate::{Action, HumanDecision};
@@ -118,7 +119,7 @@ impl StatusPage<'_> {
             "last_review": last,
             "outstanding": history.outstanding.iter().map(finding).collect::<Value>(),
             "findings": self.status.lesser.iter().map(finding).collect::<Value>(),
-        "criteria": self.status.criteria,
+            "criteria": self.status.criteria,
             "decisions": self.decisions().map(decision).collect::<Value>(),
             "hand_off_page": self.hand_off().map(|report| markdown(&report, self.audience)),
             "ahead": {

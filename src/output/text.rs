@@ -2,16 +2,18 @@
 
 use owo_colors::Style;
 
-use super::markdown::{Audience, markdown};
-use super::page::{Look, Page};
+use super::markdown::markdown;
+
+use super::page::{Look, Page, start_of};
 use super::quotes::{Quote, quotes};
-use super::{recap, words};
+use super::words::{self, Audience};
 use crate::domain::{Criterion, Finding, Severity, Status, Verdict};
 use crate::review::Report;
-use crate::text::count;
+use crate::text::{count, quote_path};
 
 const FIX_OR_DISMISS: &str =
     "Fix it and commit. If a finding is wrong: diff-review dismiss ID --reason TEXT";
+const SHOW_THE_REST: &str = "In full: diff-review show [ID]";
 const CHANGED_SINCE: &str = "The code has changed since, and no model has seen that change. \
     Line numbers are those of round 2.";
 const WAYS_ON: [&str; 3] = [
@@ -20,6 +22,10 @@ const WAYS_ON: [&str; 3] = [
     "diff-review signoff --reason TEXT      accept the change as it is",
 ];
 const MOST_CHECKED: usize = 6;
+/// A push with more blockers than this shows each one short.
+const MOST_WHOLE_BLOCKERS: usize = 2;
+/// In a list, a longer file name is cut.
+const LONGEST_NAME: usize = 24;
 
 pub fn text(report: &Report, look: Look) -> String {
     let mut page = Page::new(look);
@@ -30,7 +36,7 @@ pub fn text(report: &Report, look: Look) -> String {
         page.lists(report);
     }
     page.notes(report);
-    recap::blockers(&mut page, report);
+    page.summary(report);
     page.verdict(report);
     if look.audience() == Audience::Person {
         page.next_steps(report);
@@ -40,27 +46,83 @@ pub fn text(report: &Report, look: Look) -> String {
 
 impl Page<'_> {
     fn findings(&mut self, report: &Report) {
-        let (repeated, new): (Vec<_>, Vec<_>) = report
-            .findings
-            .iter()
-            .partition(|it| report.is_repeated(it));
-        for finding in new {
-            self.finding(finding, &quotes(finding), words::brief);
-            self.byline(finding, report.is_still_open(finding));
+        let is_crowded = report.blocking_count() > MOST_WHOLE_BLOCKERS;
+        for finding in &report.findings {
+            if !self.look.is_brief || (finding.blocking && !is_crowded) {
+                self.finding(finding, &quotes(finding), words::brief);
+                self.byline(finding, report.is_still_open(finding));
+            } else if finding.blocking {
+                self.short_finding(finding);
+            }
         }
-        recap::repeated(self, &repeated);
     }
 
-    /// `worded` may shorten the challenger's reason.
-    pub fn finding(&mut self, finding: &Finding, quotes: &[Quote], worded: fn(&str) -> String) {
+    /// At most five lines: where it is, what breaks, and the line itself.
+    fn short_finding(&mut self, finding: &Finding) {
+        self.cut_line(&self.lead(finding), &finding.title, 1);
+        let label = self.paint("Breaks:", Style::new().dimmed());
+        self.cut_line(&format!("  {label} "), &finding.breaks, 2);
+        let quote = finding.evidence.first().map_or("", |it| &it.quote);
+        if let Some(code) = quote.lines().nth(finding.line_in_quote as usize) {
+            let gutter = self.paint(&format!("{} |", finding.line), Style::new().blue());
+            self.cut_line(&format!("    {gutter} "), code.trim(), 1);
+        }
+        self.gap();
+    }
+
+    /// `[blocker] cart.py:8 `
+    fn lead(&self, finding: &Finding) -> String {
         let style = match finding.severity {
             Severity::Blocker => Style::new().red().bold(),
             Severity::ShouldFix => Style::new().yellow().bold(),
             Severity::Nit => Style::new().cyan(),
         };
         let severity = self.paint(&format!("[{}]", finding.severity.word()), style);
-        let place = self.place(&finding.file, finding.line);
-        self.line(&format!("{severity} {place} "), 4, &finding.title);
+        format!("{severity} {} ", self.place(&finding.file, finding.line))
+    }
+
+    /// The findings' titles. What blocks comes last, where it cannot scroll off the screen.
+    fn summary(&mut self, report: &Report) {
+        let (blockers, lesser): (Vec<_>, Vec<_>) =
+            report.findings.iter().partition(|it| it.blocking);
+        if self.look.is_brief && !lesser.is_empty() {
+            self.heading("Not blocking");
+            for finding in lesser {
+                let kind = if finding.is_already_out {
+                    "already published"
+                } else {
+                    finding.severity.word()
+                };
+                let lead = format!("  {} [{kind}] {} ", finding.id, self.short_place(finding));
+                self.cut_line(&lead, &finding.title, 1);
+            }
+        }
+        if report.blocking_count() > 0 {
+            self.heading("Blocking");
+        }
+        for finding in blockers {
+            let lead = format!("  {} {} ", finding.id, self.short_place(finding));
+            self.cut_line(&lead, &finding.title, 2);
+        }
+        for criterion in report.criteria.iter().filter(|it| it.blocking) {
+            self.cut_line(
+                &format!("  {} is unmet: ", criterion.id),
+                &criterion.text,
+                2,
+            );
+        }
+    }
+
+    /// Without the folders, which would leave no room for the title.
+    fn short_place(&self, finding: &Finding) -> String {
+        let name = finding.file.rsplit('/').next().unwrap_or_default();
+        let name = start_of(&quote_path(name), LONGEST_NAME);
+        self.link(&finding.file, &format!("{name}:{}", finding.line))
+    }
+
+    /// `worded` may shorten the challenger's reason.
+    pub fn finding(&mut self, finding: &Finding, quotes: &[Quote], worded: fn(&str) -> String) {
+        self.line(&self.lead(finding), 4, &finding.title);
         for (label, prose) in words::details(finding) {
             self.fact(label, &prose);
         }
@@ -82,27 +144,43 @@ impl Page<'_> {
     }
 
     fn lists(&mut self, report: &Report) {
+        let is_brief = self.look.is_brief;
         if report.verdict != Verdict::NotReviewed {
-            self.section("Criteria", report.criteria.iter().map(criterion_line));
+            let shown = report
+                .criteria
+                .iter()
+                .filter(|it| !is_brief || it.status != Status::Met);
+            self.section("Criteria", shown.map(criterion_line));
         }
         let fixed = report
             .fixed
             .iter()
             .map(|it| format!("{} ({})", it.title, it.file));
         self.section("Cleared since the last round", fixed);
-        let discarded = report.discarded.iter().map(words::discarded);
-        self.section("Discarded claims", discarded);
-        if matches!(report.verdict, Verdict::Approved | Verdict::Commented) {
-            let mut checked = report.checked.clone();
-            if checked.len() > MOST_CHECKED {
-                let rest = checked.split_off(MOST_CHECKED);
-                checked.push(format!("and {} more", rest.len()));
-            }
-            self.section("Checked", checked);
+        if !is_brief {
+            self.section(
+                "Discarded claims",
+                report.discarded.iter().map(words::discarded),
+            );
         }
         if !matches!(report.verdict, Verdict::SignedOff | Verdict::HandedOff) {
             self.section("Skipped", words::skipped(report));
         }
+        if matches!(report.verdict, Verdict::Approved | Verdict::Commented) {
+            self.checked(&report.checked);
+        }
+    }
+
+    fn checked(&mut self, checked: &[String]) {
+        if self.look.is_brief && !checked.is_empty() {
+            return self.cut_line("Checked: ", &checked.join("; "), 1);
+        }
+        let mut lines = checked.to_vec();
+        if lines.len() > MOST_CHECKED {
+            let rest = lines.split_off(MOST_CHECKED);
+            lines.push(format!("and {} more", rest.len()));
+        }
+        self.section("Checked", lines);
     }
 
     fn notes(&mut self, report: &Report) {
@@ -113,6 +191,9 @@ impl Page<'_> {
             if let Some(error) = &report.error {
                 self.line("Error: ", 2, &error.to_string());
             }
+        }
+        if self.look.is_brief {
+            return;
         }
         let reviewed = report.files.iter().filter(|file| file.is_reviewed);
         let unsent: Vec<_> = reviewed.filter(|file| file.reason.is_some()).collect();
@@ -134,24 +215,31 @@ impl Page<'_> {
             Verdict::Commented => Style::new().yellow().bold(),
             _ => Style::new().green().bold(),
         };
-        let mut sentences = vec![format!("{}.", words::outcome(report).trim_end_matches('.'))];
+        let mut outcome = words::outcome(report).trim_end_matches('.').to_owned();
+        if self.look.is_brief && !report.models.is_empty() {
+            outcome += &format!(", by {}", report.models.join(" and "));
+        }
+        let mut sentences = vec![format!("{outcome}.")];
         if self.look.audience() == Audience::Agent {
             sentences.extend(words::advice(report).map(String::from));
         }
-        sentences.extend(words::last_round_warning(report).map(String::from));
+        sentences.extend(words::last_round_warning(report, self.look.audience()).map(String::from));
         let verdict = self.paint(report.verdict.word(), style);
         self.line(&format!("{verdict}: "), 2, &sentences.join(" "));
     }
 
     /// Only for a person: an agent is told of no way around the gate.
     fn next_steps(&mut self, report: &Report) {
+        if self.look.is_brief && !report.findings.is_empty() {
+            self.line("", 2, SHOW_THE_REST);
+        }
         if report.verdict == Verdict::ChangesRequested {
             self.line("", 2, FIX_OR_DISMISS);
         }
         if report.verdict != Verdict::HandedOff {
             return;
         }
-        self.line("", 0, &words::hand_off(&report.label));
+        self.line("", 0, &words::hand_off(&report.label, Audience::Person));
         if report.changed_since_hand_off {
             self.line("", 0, CHANGED_SINCE);
         }

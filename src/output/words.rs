@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::domain::{Challenge, DiscardCause, Discarded, Finding, Verdict};
+use crate::domain::{Challenge, DiscardCause, Discarded, Finding, Status, Verdict};
 use crate::review::Report;
 use crate::text::{count, shorten};
 
@@ -11,6 +11,16 @@ pub const VERIFY_FIRST: &str =
 pub const ASK_A_PERSON: &str = "Two rounds are spent: stop and ask a person.";
 const BRIEF_CHARACTERS: usize = 180;
 const MOST_NAMED_FILES: usize = 10;
+
+/// Decides which ways forward the page names.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Audience {
+    Person,
+    /// Is told of no way around the gate.
+    Agent,
+    /// A comment or a job summary; a comment adds its own commands.
+    Forge,
+}
 
 /// What follows the verdict's name.
 pub fn outcome(report: &Report) -> String {
@@ -39,7 +49,7 @@ pub fn outcome(report: &Report) -> String {
                 count(report.files.len() - unread, "file")
             )
         }
-        Verdict::Commented => "nothing blocks".to_owned(),
+        Verdict::Commented => format!("{}; nothing blocks", remarks(report)),
         Verdict::NotReviewed if report.is_deferred() => "the push did not wait".to_owned(),
         Verdict::NotReviewed => "the review failed, so this is no approval".to_owned(),
         Verdict::ChangesRequested | Verdict::HandedOff => {
@@ -48,9 +58,40 @@ pub fn outcome(report: &Report) -> String {
             } else {
                 ""
             };
-            format!("{} blocking{round}{incomplete}", report.blocking_count())
+            let place = if report.verdict == Verdict::HandedOff && !report.label.is_empty() {
+                format!(" in {}", report.label)
+            } else {
+                String::new()
+            };
+            format!(
+                "{} blocking{place}{round}{incomplete}",
+                report.blocking_count()
+            )
         }
     }
+}
+
+/// Why a review that blocks nothing is still no approval.
+fn remarks(report: &Report) -> String {
+    let mut remarks = vec![count(report.findings.len(), "finding")];
+    if !report.discarded.is_empty() {
+        remarks.push(format!(
+            "{} discarded",
+            count(report.discarded.len(), "claim")
+        ));
+    }
+    let not_met = report
+        .criteria
+        .iter()
+        .filter(|it| it.status != Status::Met)
+        .count();
+    if not_met > 0 {
+        remarks.push(format!(
+            "{not_met} of {} criteria not shown to be met",
+            report.criteria.len()
+        ));
+    }
+    remarks.join(", ")
 }
 
 pub fn cost(report: &Report) -> Option<String> {
@@ -212,16 +253,22 @@ pub fn advice(report: &Report) -> Option<&'static str> {
 }
 
 /// A failed review, or a secret that only an earlier commit holds, may have spent no round.
-pub fn last_round_warning(report: &Report) -> Option<&'static str> {
+pub fn last_round_warning(report: &Report, audience: Audience) -> Option<&'static str> {
     let in_history = report.findings.iter().filter(|it| it.is_only_in_history());
     let has_spent = report.error.is_none() && report.blocking_count() > in_history.count();
-    if report.verdict == Verdict::ChangesRequested && report.round == 1 && has_spent {
-        Some("The next block goes to a person.")
-    } else {
-        None
+    if report.verdict != Verdict::ChangesRequested || report.round != 1 || !has_spent {
+        return None;
+    }
+    match audience {
+        Audience::Person => Some("If the fix is blocked too, you decide."),
+        _ => Some("If the fix is blocked too, a person decides."),
     }
 }
 
-pub fn hand_off(label: &str) -> String {
-    format!("Two rounds of review blocked {label}, so a person decides. {VERIFY_FIRST}")
+pub fn hand_off(label: &str, audience: Audience) -> String {
+    let who = match audience {
+        Audience::Person => "you decide",
+        _ => "a person decides",
+    };
+    format!("Two rounds of review blocked {label}, so {who}. {VERIFY_FIRST}")
 }

@@ -100,7 +100,7 @@ fn read_the_rest(run: &Run, reviewer: &Reviewer, stored: &FileReviews) -> Result
         return Ok(Vec::new());
     }
     run.may_ask()?;
-    run.report(Event::Note(&announcement(
+    run.report(Event::Started(&announcement(
         plan,
         reviewer,
         stored.to_send.len(),

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use crate::ahead::{ahead, holding, settle};
 use crate::support::*;
 
-const NEXT_BLOCK: &str = "The next block goes to a person.";
+const NEXT_BLOCK: &str = "If the fix is blocked too";
 
 fn push_on_terminal(project: &Project) -> Run {
     terminal::run(project.command("git"), &["push", "origin", "topic"], "")
@@ -21,7 +21,7 @@ fn fussy(ask: &Ask) -> Answer {
 }
 
 #[test]
-fn a_report_ends_with_one_line_for_each_blocker() {
+fn a_report_ends_with_the_title_of_each_blocker() {
     let model = Model::new(bug_finder);
     let project = Project::new(&model);
     let deep = format!("{}deep.py", "folder/".repeat(15));
@@ -29,38 +29,121 @@ fn a_report_ends_with_one_line_for_each_blocker() {
     project.commit(&[("a.py", &wide), (&deep, "bug_deep()\n")]);
     let text = project.run(&[]).exits(1).stdout;
     let lines: Vec<_> = text.lines().collect();
-    let [.., heading, first, second, verdict] = lines[..] else {
+    let [.., heading, first, first_goes_on, second, verdict] = lines[..] else {
         panic!("{text}");
     };
     assert_eq!(heading, "Blocking");
-    has(first, " a.py:1 Fault in bug_wide('語");
-    has(second, "/deep.py:1 Fault in bug_");
-    for line in [first, second] {
-        assert!(
-            (78..=80).contains(&textwrap::core::display_width(line)),
-            "{line}"
-        );
-    }
+    has(first, " a.py:1 Fault in");
+    has(first_goes_on, "bug_wide('語");
+    has(second, " deep.py:1 Fault in bug_deep()");
+    assert!(textwrap::core::display_width(first_goes_on) <= 80);
     has(verdict, NEXT_BLOCK);
 }
 
 #[test]
-fn only_a_push_shortens_a_lesser_finding_and_only_after_a_push_has_shown_it() {
+fn a_push_gives_a_lesser_finding_one_line_and_counts_it() {
     let model = Model::new(fussy);
     let project = Project::new(&model).hooked();
     project.set_cart("meh_one(amount)");
-    project.run(&[]).exits(0).says("Breaks:");
-    project.push("origin topic").exits(0).says("Breaks:");
-    for file in ["a.py", "b.py"] {
-        project.commit(&[(file, "fine(1)\n")]);
-        let push = project.push("origin topic").exits(0);
-        lacks(
-            &push.says("[should-fix] cart.py:5 Fault in meh_one").all(),
-            "Breaks:",
-        );
-    }
+    let push = project.push("origin topic").exits(0);
+    let push = push.says("[should-fix] cart.py:5 Fault in meh_one");
+    lacks(
+        &push.says("commented: 1 finding; nothing blocks").all(),
+        "Breaks:",
+    );
     project.run(&["show"]).says("Breaks:");
     project.run(&[]).says("Breaks:");
+}
+
+#[test]
+fn a_pass_at_a_push_is_two_lines_that_say_what_was_checked() {
+    let model = Model::new(bug_finder);
+    let project = Project::changed(&model).hooked();
+    let said = project.push("--quiet origin topic").exits(0).all();
+    let [checked, verdict] = said.trim().lines().collect::<Vec<_>>()[..] else {
+        panic!("{said}");
+    };
+    has(checked, "Checked: ");
+    has(verdict, "approved: no fault found in 1 file, by ");
+}
+
+#[test]
+fn seven_blockers_and_ten_lesser_findings_fit_in_seventy_lines() {
+    let title =
+        "A title of the length that a real model writes, which says what goes wrong and ends here";
+    let model = Model::new(move |ask| {
+        if ask.is_challenge() {
+            return bug_finder(ask);
+        }
+        let mut findings = Vec::new();
+        for (file, line, text) in ask.added_lines() {
+            let severity = if text.contains("bug_") {
+                "blocker"
+            } else {
+                "should-fix"
+            };
+            let mut found = finding(severity, &file, line, &text);
+            found["title"] = json!(title);
+            found["breaks"] = json!("It breaks in a way that takes long to tell. ".repeat(12));
+            findings.push(found);
+        }
+        submit(findings)
+    });
+    let project = Project::new(&model)
+        .hooked()
+        .var("DIFF_REVIEW_NO_CHALLENGE", "1");
+    let bugs: String = (0..7)
+        .map(|number| format!("bug_{number}(amount)\n"))
+        .collect();
+    let lesser: String = (0..10)
+        .map(|number| format!("meh_{number}(amount)\n"))
+        .collect();
+    project.commit(&[("services/billing/src/invoices/totals.py", &(bugs + &lesser))]);
+    let said = project.push("origin topic").exits(1).all();
+    assert!(said.lines().count() <= 70, "{said}");
+    assert_eq!(said.matches("[should-fix]").count(), 10);
+    let (_, bottom) = said.split_once("\nBlocking\n").unwrap();
+    assert_eq!(bottom.matches("and ends here").count(), 7, "{said}");
+}
+
+#[test]
+fn short_help_fits_a_screen_and_a_mistyped_command_gets_a_suggestion() {
+    let model = Model::new(bug_finder);
+    let project = Project::changed(&model);
+    let help = project
+        .on_terminal(&["-h"], "")
+        .exits(0)
+        .says("dismiss")
+        .stdout;
+    assert!(help.lines().count() <= 35, "{help}");
+    project
+        .run(&["--help"])
+        .says("--stall-timeout")
+        .says("eval");
+    project.run(&["stauts"]).exits(2).says("'status'");
+    project
+        .run(&["dismis", "abcd", "--reason", "no"])
+        .exits(2)
+        .says("'dismiss'");
+    project.sh("git branch statu");
+    project.run(&["statu"]).exits(0).says("approved");
+}
+
+#[test]
+fn init_offers_the_hook_and_runs_the_check() {
+    let model = Model::new(|ask| {
+        if ask.added_lines().is_empty() {
+            call("ping", json!({}))
+        } else {
+            bug_finder(ask)
+        }
+    });
+    let project = Project::changed(&model);
+    let said = project.on_terminal(&["init"], "y\nn\n").exits(0);
+    said.says("$5 a day").says("request");
+    assert!(project.dir.join(".git/hooks/pre-push").exists());
+    assert!(!project.dir.join(".git/hooks/post-commit").exists());
+    assert!(!model.asks().is_empty());
 }
 
 #[test]
@@ -69,8 +152,10 @@ fn a_background_review_has_shown_nothing() {
     let project = ahead(&model);
     project.set_cart("meh_one(amount)");
     settle(&project);
-    let push = project.push("origin topic").exits(0).says("Breaks:");
-    lacks(&push.says("Reviewed in the background").all(), "no request");
+    project
+        .push("origin topic")
+        .exits(0)
+        .says("Fault in meh_one");
 
     project.commit(&[("a.py", "bug_one()\n")]);
     settle(&project);

@@ -3,7 +3,7 @@
 use crate::config::Settings;
 use crate::state::Day;
 
-const USUAL_DOLLARS: f64 = 5.0;
+pub const USUAL_DOLLARS: f64 = 5.0;
 const USUAL_REVIEWS: f64 = 50.0;
 
 /// `ahead_budget` counts dollars, and reviews where the price is unknown.

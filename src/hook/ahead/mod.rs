@@ -6,7 +6,7 @@ mod news;
 mod tracker;
 mod worker;
 
-pub use budget::is_over_budget;
+pub use budget::{USUAL_DOLLARS, is_over_budget};
 pub use job::{after_commit, behind_push};
 pub use news::waiting_blockers;
 pub use worker::work;

@@ -51,7 +51,11 @@ impl Progress for Tracker {
         match event {
             Event::Used(total) => self.book(total),
             Event::Planned(1..) => self.count_review(),
-            Event::Note(_) | Event::Activity(_) | Event::Planned(0) | Event::StepDone => {}
+            Event::Started(_)
+            | Event::Note(_)
+            | Event::Activity(_)
+            | Event::Planned(0)
+            | Event::StepDone => {}
         }
     }
 }

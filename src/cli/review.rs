@@ -1,21 +1,23 @@
-//! `diff-review [RANGE]` and `post`.
+//! `diff-review [RANGE]` and `post`: runs a review, and shows it.
 
 use super::console::Console;
+use super::decide;
 use super::request::request;
-use super::show::{exit_code, failed, review_or_offer_reset};
 use crate::ci;
 use crate::config::Sources;
-use crate::error::Result;
+use crate::domain::{Strictness, Verdict};
+use crate::error::{Error, Result};
 use crate::gate::Trigger;
 use crate::git::Repo;
 use crate::model::Models;
-use crate::output;
-use crate::review;
-use crate::review::Request;
+use crate::output::{self, Audience};
+use crate::review::{self, Report, Request};
+use crate::system::files;
 
 const UNCOMMITTED: &str = "uncommitted changes were not reviewed; --worktree includes them";
 
-pub fn run(console: &Console, mut sources: Sources, loaded: Result<()>) -> Result<u8> {
+/// `loaded` says whether the settings could be read.
+pub fn by_hand(console: &Console, mut sources: Sources, loaded: Result<()>) -> Result<u8> {
     let repo = match loaded.and_then(|()| Repo::open()) {
         Ok(repo) => repo,
         Err(error) => return failed(console, &sources, error),
@@ -64,7 +66,7 @@ fn show_preview(console: &Console, preview: &review::Preview) -> Result<u8> {
 
 pub fn post(console: &Console, mut sources: Sources, loaded: Result<()>) -> Result<u8> {
     if sources.settings().is_ok_and(|settings| settings.dry_run) {
-        return run(console, sources, loaded);
+        return by_hand(console, sources, loaded);
     }
     match loaded.and_then(|()| ci::post(&Repo::open()?, &mut sources, console)) {
         Ok(report) => {
@@ -72,5 +74,55 @@ pub fn post(console: &Console, mut sources: Sources, loaded: Result<()>) -> Resu
             Ok(exit_code(&report, &sources))
         }
         Err(error) => failed(console, &sources, error),
+    }
+}
+
+const RESET_OFFER: &str =
+    "This branch was handed off, and has changed since. Reset it and review the new code?";
+
+/// A failure before the review could start is a report like any other.
+pub fn failed(console: &Console, sources: &Sources, error: Error) -> Result<u8> {
+    let mut report = Report::failure(error);
+    report.warnings = sources.warnings.clone();
+    console.show(&report)?;
+    Ok(exit_code(&report, sources))
+}
+
+fn exit_code(report: &Report, sources: &Sources) -> u8 {
+    report
+        .verdict
+        .exit_code(sources.on_error().unwrap_or(Strictness::Block))
+}
+
+/// After a hand-off, the easy way out is a review of the new code and not a bypass.
+pub fn review_or_offer_reset(
+    console: &Console,
+    request: &Request,
+    models: &Models,
+) -> Result<Report> {
+    let mut report = review::review(request, models);
+    if report.changed_since_hand_off
+        && console.audience() == Audience::Person
+        && console.ask(RESET_OFFER, request.trigger == Trigger::Push) == Some(true)
+    {
+        decide::reset_for_review(request)?;
+        report = review::review(request, models);
+    }
+    store_hand_off_page(request, &mut report);
+    Ok(report)
+}
+
+/// A page that cannot be written is only a warning.
+pub fn store_hand_off_page(request: &Request, report: &mut Report) {
+    let Some(branch) = &request.range.branch else {
+        return;
+    };
+    if report.verdict != Verdict::HandedOff {
+        return;
+    }
+    let path = request.store().hand_off_page(branch);
+    let page = output::markdown(report, Audience::Person);
+    if let Err(error) = files::write_atomically(&path, page.as_bytes(), 0o666) {
+        report.warnings.push(error.message);
     }
 }

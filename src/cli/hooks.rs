@@ -1,22 +1,22 @@
-//! `hook pre-push`: reviews each pushed commit, never `HEAD` or the working tree.
+//! What the installed hooks run. A push reviews each pushed commit, never `HEAD` or the working tree.
 
-use crate::config::Origin;
 use std::io::{IsTerminal, Read};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use super::console::Console;
+use clap::ValueEnum;
+
+use super::console::{Console, FAILED};
+use super::review::review_or_offer_reset;
 use super::review_flags::ReviewFlags;
-use super::show::{self, FAILED, review_and_show};
-use crate::config::{Format, Sources};
+use crate::config::{Format, Origin, Sources};
 use crate::domain::Verdict;
 use crate::error::{Context, Error, Kind, Result};
 use crate::gate::Trigger;
 use crate::git::{Oid, Push, PushedRef, Range, Remote, Repo, SentRange};
-use crate::hook;
-use crate::hook::ahead;
+use crate::hook::{self, ahead};
 use crate::model::Models;
-use crate::output;
+use crate::output::{self, Audience};
 use crate::review::{self, Report, Request};
 use crate::state::Store;
 use crate::system::environment::env_text;
@@ -25,11 +25,13 @@ use crate::text::digest;
 /// A confirmed blocker outranks a failure elsewhere.
 const WORST_CODES_FIRST: [u8; 3] = [3, 1, FAILED];
 
+const PUSH_ANYWAY: &str = "To push anyway, with no review: DIFF_REVIEW_SKIP=1 git push";
+
 /// Git holds the connection open during the hook, and hosts drop an idle one soon after this.
 const LIFE_OF_SSH_CONNECTION: Duration = Duration::from_secs(300);
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct PushArguments {
     /// The remote's name
     remote: Option<String>,
     /// The remote's address
@@ -41,7 +43,7 @@ pub struct Arguments {
     pub review: ReviewFlags,
 }
 
-impl Arguments {
+impl PushArguments {
     /// pre-commit and prek name the remote in variables.
     fn target(&self) -> Remote {
         let name = self.remote.clone().or(env_text("PRE_COMMIT_REMOTE_NAME"));
@@ -52,11 +54,11 @@ impl Arguments {
     }
 }
 
-pub fn run(
+pub fn pre_push(
     console: &Console,
     sources: &Sources,
     loaded: Result<()>,
-    arguments: &Arguments,
+    arguments: &PushArguments,
 ) -> Result<u8> {
     let input = read_input()?;
     if let Some(earlier) = &arguments.chain {
@@ -80,14 +82,12 @@ pub fn run(
         }
         return Ok(0);
     }
-    match review_push(console, sources, loaded, &arguments.target(), &input) {
-        Ok(code) => Ok(code),
-        Err(error) => failed(console, sources, error),
-    }
+    review_push(console, sources, loaded, &arguments.target(), &input)
+        .or_else(|error| failed(console, sources, error))
 }
 
 fn failed(console: &Console, sources: &Sources, error: Error) -> Result<u8> {
-    let code = show::failed(console, sources, error)?;
+    let code = super::review::failed(console, sources, error)?;
     Ok(if sources.only_advises() { 0 } else { code })
 }
 
@@ -108,7 +108,7 @@ fn read_input() -> Result<Vec<u8>> {
     Ok(input)
 }
 
-pub fn is_skip_asked_for() -> bool {
+fn is_skip_asked_for() -> bool {
     let Some(value) = env_text("DIFF_REVIEW_SKIP") else {
         return false;
     };
@@ -268,14 +268,25 @@ impl Reviews<'_> {
         if ahead.is_in_use() && request.range.own && !request.policy().defers {
             drop(ahead.new_ticket(request.branch_name()));
         }
-        let report = review_and_show(console, request, self.models)?;
+        let report = review_or_offer_reset(console, request, self.models)?;
+        console.show(&report)?;
+        let code = report.verdict.exit_code(request.settings.on_error);
+        // A diff that is too large has advice of its own. An agent would skip the review at once,
+        // so only a person is told how.
+        let is_too_large = report
+            .error
+            .as_ref()
+            .is_some_and(|it| it.kind == Kind::DiffTooLarge);
+        if code == FAILED && !is_too_large && console.audience() == Audience::Person {
+            console.hint(PUSH_ANYWAY);
+        }
         if request.policy().defers && report.blocking_count() == 0 {
             self.tell_of_pushed_blockers(request);
         }
         if report.is_deferred() {
             self.deferred.extend(SentRange::of(&request.range));
         }
-        Ok(report.verdict.exit_code(request.settings.on_error))
+        Ok(code)
     }
 
     /// What was found behind an earlier push stops no later one, but the author must hear of it.
@@ -312,4 +323,49 @@ impl Reviews<'_> {
         let worst = worst_first.find(|code| self.codes.contains(code));
         Ok(worst.unwrap_or(0))
     }
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum CommitHook {
+    #[value(name = "post-commit")]
+    Commit,
+    #[value(name = "post-rewrite")]
+    Rewrite,
+    #[value(name = "post-merge")]
+    Merge,
+}
+
+/// A commit is no place for our errors. The worker meets most of them again, and tells `status`.
+pub fn after_commit(console: &Console, sources: &Sources, hook: CommitHook) -> u8 {
+    drop(start_background_review(console, sources, hook));
+    0
+}
+
+fn start_background_review(console: &Console, sources: &Sources, hook: CommitHook) -> Result<()> {
+    let repo = Repo::open()?;
+    // Each step of a rebase is a commit, and `post-rewrite` follows the last.
+    let is_step = hook != CommitHook::Rewrite && repo.is_mid_operation();
+    let Some(branch) = repo.branch_at_work() else {
+        return Ok(());
+    };
+    if is_step || is_skip_asked_for() {
+        return Ok(());
+    }
+    // An amend runs two hooks, and one line is enough.
+    if hook != CommitHook::Rewrite {
+        let store = Store::open(&repo, sources.state_dir());
+        if let Ok(Some(line)) = ahead::waiting_blockers(&repo, &store, &branch) {
+            console.note(&line);
+        }
+    }
+    ahead::after_commit(&repo, sources, branch)
+}
+
+/// Claude Code's hook. Input that cannot be read is not ours to judge, and must not stop every command.
+pub fn guard_push(console: &Console) -> Result<u8> {
+    let event = serde_json::from_reader(std::io::stdin().lock()).unwrap_or_default();
+    if let Some(denial) = hook::claude_guard::answer(&event) {
+        console.print(&format!("{denial}\n"))?;
+    }
+    Ok(0)
 }

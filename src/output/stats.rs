@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use owo_colors::OwoColorize;
 use textwrap::core::display_width;
 
-use super::page::Look;
+use super::page::{Look, start_of};
 use super::words::dollars;
 use crate::state::stats::{Fates, Row, Spending, Stats, timestamp};
 use crate::text::{count, inert_line, without_log_commands, wrapped};
@@ -182,7 +182,8 @@ fn table<const N: usize>(headings: [&str; N], mut rows: Vec<[String; N]>, look: 
     }
     let mut text = String::new();
     for (number, row) in rows.iter().enumerate() {
-        let mut line = fitted(&row[0], widths[0]);
+        let mut line = start_of(&row[0], widths[0]);
+        line += &" ".repeat(widths[0].saturating_sub(display_width(&line)));
         for (cell, width) in row.iter().zip(widths).skip(1) {
             line += &format!("  {cell:>width$}");
         }
@@ -193,20 +194,6 @@ fn table<const N: usize>(headings: [&str; N], mut rows: Vec<[String; N]>, look: 
         text.push('\n');
     }
     text
-}
-
-/// Cut or padded to `width` columns.
-fn fitted(name: &str, width: usize) -> String {
-    let mut shown = name.to_owned();
-    if display_width(name) > width {
-        shown = name.chars().take(width).collect();
-        while display_width(&shown) >= width {
-            shown.pop();
-        }
-        shown.push('…');
-    }
-    let padding = " ".repeat(width - display_width(&shown));
-    shown + &padding
 }
 
 fn bold(text: &str, look: Look) -> String {

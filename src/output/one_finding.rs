@@ -2,11 +2,12 @@
 
 use owo_colors::Style;
 
+use super::diagnostics::short_line;
 use super::json::{self, pretty};
+use super::markdown;
 use super::markup::{code_block, literal, prose};
 use super::page::{Look, Page};
 use super::quotes::{Quote, in_context};
-use super::{markdown, short};
 use crate::config::Format;
 use crate::domain::{Discarded, Reproduction};
 use crate::review::{FindingHistory, KnownFinding};
@@ -15,39 +16,39 @@ use crate::text::{inert, quote_path, without_log_commands};
 const REFUTED: &str = "refuted";
 
 /// The formats that only make sense for a whole report give text.
-pub fn one_finding(story: &FindingHistory, format: Format, look: Look) -> String {
-    match (format, &story.known) {
+pub fn one_finding(found: &FindingHistory, format: Format, look: Look) -> String {
+    match (format, &found.known) {
         (Format::Json, KnownFinding::Finding(finding)) => pretty(&json::finding(finding)),
         (Format::Json, KnownFinding::Refuted(claim)) => pretty(&json::discarded(claim)),
         (Format::Short, KnownFinding::Finding(it)) => {
-            short::line(&it.file, it.line, it.severity.word(), &it.title)
+            short_line(&it.file, it.line, it.severity.word(), &it.title)
         }
         (Format::Short, KnownFinding::Refuted(it)) => {
             let file = it.file.as_deref().unwrap_or_default();
-            short::line(file, it.line.unwrap_or(1), REFUTED, &it.title)
+            short_line(file, it.line.unwrap_or(1), REFUTED, &it.title)
         }
-        (Format::Markdown, _) => without_log_commands(&as_markdown(story)),
-        _ => as_text(story, look),
+        (Format::Markdown, _) => without_log_commands(&as_markdown(found)),
+        _ => as_text(found, look),
     }
 }
 
-fn as_text(story: &FindingHistory, look: Look) -> String {
+fn as_text(found: &FindingHistory, look: Look) -> String {
     let mut page = Page::new(look);
-    match &story.known {
+    match &found.known {
         KnownFinding::Finding(finding) => {
-            page.finding(finding, &code(story), str::to_owned);
+            page.finding(finding, &code(found), str::to_owned);
             page.byline(finding, false);
         }
-        KnownFinding::Refuted(claim) => refuted(&mut page, claim, &code(story)),
+        KnownFinding::Refuted(claim) => refuted(&mut page, claim, &code(found)),
     }
-    if let Some(reproduction) = reproduction(story) {
+    if let Some(reproduction) = reproduction(found) {
         for (heading, content) in parts(reproduction) {
             page.verbatim(&quote_path(&heading), content);
         }
         page.push_line(&origin(reproduction));
         page.gap();
     }
-    let steps = story.history.iter();
+    let steps = found.history.iter();
     page.section(
         "History",
         steps.map(|it| format!("{} {}", it.when, it.what)),
@@ -69,16 +70,16 @@ fn refuted(page: &mut Page, claim: &Discarded, code: &[Quote]) {
     page.gap();
 }
 
-fn as_markdown(story: &FindingHistory) -> String {
-    let mut page = match &story.known {
+fn as_markdown(found: &FindingHistory) -> String {
+    let mut page = match &found.known {
         KnownFinding::Finding(finding) => markdown::facts(finding, str::to_owned),
         KnownFinding::Refuted(claim) => {
             let (title, reason) = (prose(&claim.title), prose(&claim.reason));
             format!("### [{REFUTED}] {title}\n\n- **Challenge:** {reason}\n")
         }
     };
-    page += &markdown::code(&code(story));
-    if let Some(reproduction) = reproduction(story) {
+    page += &markdown::code(&code(found));
+    if let Some(reproduction) = reproduction(found) {
         page += &format!("\n## Reproduction\n\n{}\n", origin(reproduction));
         for (heading, content) in parts(reproduction) {
             let mut lines = Vec::new();
@@ -88,24 +89,24 @@ fn as_markdown(story: &FindingHistory) -> String {
             page += &format!("\n{}:\n\n{}", literal(&heading), code_block(&lines));
         }
     }
-    let steps = story.history.iter();
+    let steps = found.history.iter();
     page + &markdown::list(
         "History",
         steps.map(|it| (it.when.as_str(), it.what.clone())),
     )
 }
 
-fn code(story: &FindingHistory) -> Vec<Quote> {
-    let own_file = match &story.known {
+fn code(found: &FindingHistory) -> Vec<Quote> {
+    let own_file = match &found.known {
         KnownFinding::Finding(finding) => &finding.file,
         // Its quotes are the challenger's, so each says where it is from.
         KnownFinding::Refuted(_) => "",
     };
-    in_context(own_file, &story.passages, &story.quoted)
+    in_context(own_file, &found.passages, &found.quoted)
 }
 
-fn reproduction(story: &FindingHistory) -> Option<&Reproduction> {
-    match &story.known {
+fn reproduction(found: &FindingHistory) -> Option<&Reproduction> {
+    match &found.known {
         KnownFinding::Finding(finding) => finding.current_reproduction(),
         KnownFinding::Refuted(_) => None,
     }
