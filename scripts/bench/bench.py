@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints the table in docs/performance.md. Needs cargo, npm, git and GNU time; works in target/bench."""
+"""Prints the table in docs/quality.md. Needs cargo, npm, git and GNU time; works in target/bench."""
 
 import os
 import shutil

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints what a working day's pushes wait and send, as rows for docs/performance.md.
+"""Prints what a working day's pushes wait and send, as rows for docs/quality.md.
 
 The model's two turns of 15 s, the pauses and `ahead_delay` run on a scaled clock, but
 git and diff-review do not get faster with it. So the day is first rehearsed against

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints what pushes cost, as rows for docs/performance.md.
+"""Prints what pushes cost, as rows for docs/quality.md.
 
 Exits with 1 if a goal is missed, and with 2 if something could not be measured.
 """

@@ -61,9 +61,7 @@ pub fn for_daily_use(root: Command) -> Command {
     });
     let root = root.mut_args(|flag| {
         let is_daily = DAILY_FLAGS.contains(&flag.get_id().as_str());
-        flag.hide(!is_daily)
-            .help_heading(None)
-            .hide_possible_values(true)
+        flag.hide(!is_daily).help_heading(None)
     });
     root.after_help("`diff-review --help` lists every command and flag.")
 }

@@ -139,7 +139,7 @@ mod tests {
 
     #[test]
     fn the_manual_lists_every_setting_under_who_may_set_it() {
-        let manual = include_str!("../../docs/settings.md");
+        let manual = include_str!("../../docs/reference.md");
         let (_, tables) = manual.split_once("## What a repository may set").unwrap();
         let (shared, personal) = tables.split_once("## What only you may set").unwrap();
         for key in beyond_command_line() {

@@ -217,7 +217,15 @@ impl Page<'_> {
         };
         let mut outcome = words::outcome(report).trim_end_matches('.').to_owned();
         if self.look.is_brief && !report.models.is_empty() {
-            outcome += &format!(", by {}", report.models.join(" and "));
+            let mut facts = report.models.clone();
+            facts.extend(
+                report
+                    .usage
+                    .cost_usd
+                    .filter(|sum| *sum > 0.0)
+                    .map(words::dollars),
+            );
+            outcome += &format!(" ({})", facts.join(", "));
         }
         let mut sentences = vec![format!("{outcome}.")];
         if self.look.audience() == Audience::Agent {
@@ -225,7 +233,12 @@ impl Page<'_> {
         }
         sentences.extend(words::last_round_warning(report, self.look.audience()).map(String::from));
         let verdict = self.paint(report.verdict.word(), style);
-        self.line(&format!("{verdict}: "), 2, &sentences.join(" "));
+        let lead = format!("{verdict}: ");
+        if self.look.is_brief && report.verdict == Verdict::Approved {
+            self.cut_line(&lead, &sentences.join(" "), 1);
+        } else {
+            self.line(&lead, 2, &sentences.join(" "));
+        }
     }
 
     /// Only for a person: an agent is told of no way around the gate.
@@ -244,7 +257,7 @@ impl Page<'_> {
             self.line("", 0, CHANGED_SINCE);
         }
         self.gap();
-        self.heading("What you can do");
+        self.heading("What you can do, on that branch");
         for way in WAYS_ON {
             self.push_line(&format!("  {way}"));
         }

@@ -2,9 +2,9 @@
 
 use crate::support::*;
 
-/// The fenced block in docs/hook.md that holds `marker`.
+/// The fenced block in docs/guide.md that holds `marker`.
 fn snippet(marker: &str) -> &'static str {
-    let mut blocks = include_str!("../../docs/hook.md")
+    let mut blocks = include_str!("../../docs/guide.md")
         .split("```")
         .skip(1)
         .step_by(2);

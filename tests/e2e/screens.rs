@@ -64,7 +64,7 @@ fn a_pass_at_a_push_is_two_lines_that_say_what_was_checked() {
         panic!("{said}");
     };
     has(checked, "Checked: ");
-    has(verdict, "approved: no fault found in 1 file, by ");
+    has(verdict, "approved: no fault found in 1 file (");
 }
 
 #[test]
