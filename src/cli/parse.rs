@@ -62,9 +62,7 @@ fn improved(error: clap::Error, words: &[OsString]) -> clap::Error {
 
 /// Any word parses as a range, so clap suggests a command only where no range is on offer.
 pub fn mistyped_command(word: &str) -> Option<clap::Error> {
-    let all = Cli::command();
-    let shown = all.get_subcommands().filter(|it| !it.is_hide_set());
-    let commands = clap::Command::new("diff-review").subcommands(shown.cloned());
+    let commands = Cli::command().mut_arg("range", |range| range.long("range"));
     let error = commands.try_get_matches_from(["diff-review", word]).err()?;
     error.get(ContextKind::SuggestedSubcommand)?;
     let is_revision =

@@ -135,8 +135,8 @@ fn after_a_pass_only_what_changed_is_sent() {
         project.commit(&[(file, code)]);
         project
             .push("origin topic")
-            .exits(exit)
-            .says("reviewed earlier");
+            .exits(exit);
+project.run(&["show"]).says("reviewed earlier");
         let ask = model.reviews().pop().unwrap();
         assert_eq!(
             ask.added_lines()

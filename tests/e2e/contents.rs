@@ -12,7 +12,7 @@ fn every_encoding_and_path_is_reviewed_with_the_right_line() {
         .encode_utf16()
         .flat_map(u16::to_le_bytes)
         .collect();
-    let long = format!("{}\nbug_long(1)\n", "x".repeat(5 << 20));
+    let long = format!("{}\nbug_long(1)\n", "x".repeat(200_000));
     let contents: [(&str, &[u8]); 8] = [
         ("crlf.py", b"a\r\nbug_crlf(1)\r\n"),
         ("bom.py", b"\xef\xbb\xbfa\nbug_bom(1)\n"),

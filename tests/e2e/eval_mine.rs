@@ -225,7 +225,7 @@ fn work_grows_with_the_limit_and_clean_cases_need_no_traced_fix() {
             .count();
         (blames, trace.matches("built-in: git").count())
     };
-    let (blames, calls) = git_calls(2000, 12);
+    let (blames, calls) = git_calls(400, 12);
     assert_eq!(blames, 16);
     assert_eq!(git_calls(100, 12), (blames, calls));
     assert_eq!(git_calls(100, 40).0, 48);

@@ -80,7 +80,7 @@ fn installing_again_changes_nothing_and_uninstall_undoes_all() {
     project.run(&["install"]).exits(0);
     project.run(&["doctor"]).says("ahead       off");
     let run = project.run(&["install", "--ahead"]).exits(0);
-    run.says("spends money").says("ahead_budget");
+    run.says("up to $5 a day").says("ahead_budget");
     project.run(&["doctor"]).says("ahead       on:");
     let installed = hooks(&project);
     project.run(&["install", "--ahead"]).exits(0);

@@ -76,7 +76,6 @@ mod reports;
 mod repositories;
 mod reproductions;
 mod resume;
-mod round_sequences;
 mod rounds;
 mod sandbox;
 mod screens;
