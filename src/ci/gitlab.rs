@@ -3,8 +3,7 @@
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use super::api::{Api, required};
-use super::interface::{Account, Comment, Forge, NewThread, Request, Thread};
+use super::forge::{Account, Api, Comment, Forge, NewThread, PullRequest, Thread, required};
 use crate::config::Settings;
 use crate::error::{Error, Result};
 use crate::text::loose;
@@ -64,7 +63,7 @@ impl GitLab {
     /// `path` is within the merge request.
     fn write(&self, method: Method, path: &str, body: Value) -> Result<Value> {
         let path = format!("{}/{path}", self.request);
-        self.api.call(method, &path, Some(body))?.ok()
+        self.api.write(method, &path, body)
     }
 }
 
@@ -89,18 +88,25 @@ fn account(user: &Value) -> Account {
     // The account behind a project's or a group's access token.
     let is_token =
         (name.starts_with("project_") || name.starts_with("group_")) && name.contains("_bot");
-    let is_bot = user["bot"] == true || is_token;
     Account {
         name,
         id: user["id"].as_u64().unwrap_or(0),
-        is_bot,
+        is_bot: user["bot"] == true || is_token,
+    }
+}
+
+fn read_note(note: &Value) -> Comment {
+    Comment {
+        // Even a reaction changes a note's time here, so it cannot show an edit.
+        was_edited: false,
+        ..Comment::read(note, account(&note["author"]))
     }
 }
 
 impl Forge for GitLab {
-    fn request(&self) -> Result<Request> {
-        let request = self.api.get(&self.request)?.ok()?;
-        Ok(Request {
+    fn request(&self) -> Result<PullRequest> {
+        let request = self.api.get(&self.request)?;
+        Ok(PullRequest {
             base: loose::as_text(&request["diff_refs"]["base_sha"]),
             base_branch: loose::text(&request, &["target_branch"]),
             head: loose::as_text(&request["sha"]),
@@ -111,33 +117,20 @@ impl Forge for GitLab {
     }
 
     fn own_name(&self) -> Result<String> {
-        Ok(account(&self.api.get("user")?.ok()?).name)
+        Ok(account(&self.api.get("user")?).name)
     }
 
     fn comments(&self) -> Result<Vec<Comment>> {
-        let notes = self
-            .api
-            .all_pages(&format!("{}/notes?per_page=100&sort=asc", self.request))?;
-        // Even a reaction changes a note's time here, so it cannot show an edit.
-        Ok(notes
-            .iter()
-            .filter(|note| note["system"] != true)
-            .map(|note| Comment {
-                was_edited: false,
-                ..Comment::read(note, account(&note["author"]))
-            })
-            .collect())
+        let path = format!("{}/notes?per_page=100&sort=asc", self.request);
+        let mut notes = self.api.all_pages(&path)?;
+        notes.retain(|note| note["system"] != true);
+        Ok(notes.iter().map(read_note).collect())
     }
 
     fn can_write(&self, account: &Account) -> Result<bool> {
-        let answer = self
-            .api
-            .get(&format!("{}/members/all/{}", self.project, account.id))?;
-        if answer.status == 404 {
-            return Ok(false);
-        }
-        let level = answer.ok()?["access_level"].as_u64();
-        Ok(level.is_some_and(|level| level >= DEVELOPER))
+        let path = format!("{}/members/all/{}", self.project, account.id);
+        let member = self.api.get_unless(&path, &[404])?;
+        Ok(member["access_level"].as_u64() >= Some(DEVELOPER))
     }
 
     fn write_summary(&self, id: Option<u64>, body: &str) -> Result<Option<String>> {
@@ -156,7 +149,7 @@ impl Forge for GitLab {
             let first = &discussion["notes"][0];
             if first["resolvable"] == true {
                 threads.push(Thread {
-                    first: Comment::read(first, account(&first["author"])),
+                    first: read_note(first),
                     key: loose::as_text(&discussion["id"]),
                     is_known_resolved: first["resolved"] == true,
                 });
@@ -166,7 +159,7 @@ impl Forge for GitLab {
     }
 
     fn start_threads(&self, head: &str, threads: &[NewThread]) -> Result<()> {
-        let request = self.api.get(&self.request)?.ok()?;
+        let request = self.api.get(&self.request)?;
         let commits = &request["diff_refs"];
         if commits["head_sha"] != head {
             return Err(Error::new("the merge request's diff is of another commit"));

@@ -1,13 +1,16 @@
 //! Inline threads: one for each finding on a line of the diff, closed when that finding is fixed.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::fixes::ids_of;
-use super::interface::{Forge, NewThread, Thread};
-use crate::domain::Finding;
+use serde::{Deserialize, Serialize};
+
+use super::forge::{Forge, NewThread, Thread};
+use crate::domain::{Evidence, Finding};
 use crate::error::Result;
 use crate::git::{ChangeSet, Sign};
 use crate::output;
+use crate::review::Report;
+use crate::review::grounding::Grounder;
 
 /// GitHub treats larger reviews as abuse.
 const MOST_NEW_THREADS: usize = 30;
@@ -18,40 +21,12 @@ pub struct Threads<'a> {
     pub forge: &'a dyn Forge,
     pub own_name: &'a str,
     pub head: &'a str,
-}
-
-/// The word after `marker`, if the thread starts with that.
-fn marked<'t>(thread: &'t Thread, marker: &str) -> Option<&'t str> {
-    let (word, _) = thread.first.body.strip_prefix(marker)?.split_once(" -->")?;
-    Some(word)
-}
-
-/// `None` for a line outside the diff, which a forge would refuse.
-fn thread_for(finding: &Finding, change: &ChangeSet) -> Option<NewThread> {
-    let file = change.file(&finding.file)?;
-    if file.path != finding.file {
-        return None;
-    }
-    let mut lines = file.lines();
-    let line = lines.find(|line| line.sign != Sign::Removed && line.new == finding.line)?;
-    let text = output::finding_markdown(finding);
-    Some(NewThread {
-        path: file.path.clone(),
-        old_path: file.old_path.clone().unwrap_or_else(|| file.path.clone()),
-        line: line.new,
-        old_line: (line.sign != Sign::Added).then_some(line.old),
-        body: format!("{OPEN_MARKER}{} -->\n{text}", finding.first_id()),
-    })
+    pub change: &'a ChangeSet,
 }
 
 impl Threads<'_> {
     /// Returns warnings. No failure here changes the verdict.
-    pub fn update(
-        &self,
-        findings: &[Finding],
-        fixed: &BTreeSet<String>,
-        change: &ChangeSet,
-    ) -> Vec<String> {
+    pub fn update(&self, findings: &[Finding], fixed: &BTreeSet<String>) -> Vec<String> {
         if findings.is_empty() && fixed.is_empty() {
             return Vec::new();
         }
@@ -61,8 +36,9 @@ impl Threads<'_> {
         };
         // Anyone can write a marker.
         ours.retain(|thread| thread.first.author.name == self.own_name);
+
         let mut warnings = Vec::new();
-        if let Err(error) = self.start(findings, change, &ours) {
+        if let Err(error) = self.start(findings, &ours) {
             warnings.push(format!(
                 "some findings are only in the summary comment: {error}"
             ));
@@ -76,15 +52,12 @@ impl Threads<'_> {
     }
 
     /// A closed thread does not count, so a finding that comes back gets a new one at its new place.
-    fn start(&self, findings: &[Finding], change: &ChangeSet, ours: &[Thread]) -> Result<()> {
-        let open: BTreeSet<_> = ours
-            .iter()
-            .filter_map(|thread| marked(thread, OPEN_MARKER))
-            .collect();
+    fn start(&self, findings: &[Finding], ours: &[Thread]) -> Result<()> {
+        let open = BTreeSet::from_iter(ours.iter().filter_map(|it| marked(it, OPEN_MARKER)));
         let new: Vec<_> = findings
             .iter()
             .filter(|finding| !ids_of(finding).iter().any(|id| open.contains(id)))
-            .filter_map(|finding| thread_for(finding, change))
+            .filter_map(|finding| thread_for(finding, self.change))
             .take(MOST_NEW_THREADS)
             .collect();
         if new.is_empty() {
@@ -124,4 +97,87 @@ impl Threads<'_> {
              <details><summary>The finding</summary>\n\n{finding}\n\n</details>"
         )
     }
+}
+
+/// The word after `marker`, if the thread starts with that.
+fn marked<'t>(thread: &'t Thread, marker: &str) -> Option<&'t str> {
+    let (word, _) = thread.first.body.strip_prefix(marker)?.split_once(" -->")?;
+    Some(word)
+}
+
+/// `None` for a line outside the diff, which a forge would refuse.
+fn thread_for(finding: &Finding, change: &ChangeSet) -> Option<NewThread> {
+    let file = change.file(&finding.file);
+    let file = file.filter(|file| file.path == finding.file)?;
+    let mut lines = file.lines();
+    let line = lines.find(|line| line.sign != Sign::Removed && line.new == finding.line)?;
+    let text = output::finding_markdown(finding);
+    Some(NewThread {
+        path: file.path.clone(),
+        old_path: file.old_path.clone().unwrap_or_else(|| file.path.clone()),
+        line: line.new,
+        old_line: (line.sign != Sign::Added).then_some(line.old),
+        body: format!("{OPEN_MARKER}{} -->\n{text}", finding.first_id()),
+    })
+}
+
+/// Which findings are known to be fixed. One that a review merely does not repeat is not.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Fixes {
+    /// The ids of the findings that were fixed and have not come back.
+    pub fixed: BTreeSet<String>,
+    /// By id, the line of each other finding. The gate itself follows only open blockers.
+    watched: BTreeMap<String, Evidence>,
+}
+
+/// The ids that a finding's thread may be under.
+fn ids_of(finding: &Finding) -> [&str; 2] {
+    [finding.first_id(), &finding.id]
+}
+
+impl Fixes {
+    /// Only for a complete review of the whole of `code`.
+    pub fn note_fixed(&mut self, report: &Report, code: &Grounder) {
+        for finding in &report.fixed {
+            self.fixed.extend(ids_of(finding).map(String::from));
+        }
+        for (id, line) in &self.watched {
+            let mut unread = report.files.iter().filter(|file| !file.is_reviewed);
+            let was_read = unread.all(|file| file.path != line.file);
+            if was_read && code.find_again(line).is_none() {
+                self.fixed.insert(id.clone());
+            }
+        }
+        self.watched.retain(|id, _| !self.fixed.contains(id));
+    }
+
+    /// These findings are there, whatever was thought of them before.
+    pub fn note_open(&mut self, findings: &[Finding], code: &Grounder) {
+        for finding in findings {
+            for id in ids_of(finding) {
+                self.fixed.remove(id);
+                self.watched.remove(id);
+            }
+            // A line that cannot be found even now would seem to be gone at the next look.
+            let line = own_line(finding).filter(|line| code.find_again(line).is_some());
+            if let Some(line) = line {
+                self.watched.insert(finding.first_id().to_owned(), line);
+            }
+        }
+    }
+}
+
+/// An edit elsewhere in a long quote does not show that the finding is fixed.
+fn own_line(finding: &Finding) -> Option<Evidence> {
+    let quoted = finding.evidence.first()?;
+    let text = quoted.quote.lines().nth(finding.line_in_quote as usize)?;
+    let line = quoted.line.saturating_add(finding.line_in_quote);
+    Some(Evidence {
+        quote: text.to_owned(),
+        line,
+        end_line: line,
+        // While any copy stands, it may be the one that was meant.
+        copies: 1,
+        ..quoted.clone()
+    })
 }

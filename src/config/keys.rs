@@ -1,123 +1,100 @@
-//! Every setting, declared once: its type, its name, who may set it, how it is read, its default.
+//! The name of every setting, and who may set it.
 //!
-//! A declaration gives a setting its variable and its key in the files. `resolve.rs` hands the
-//! value to the code that needs it, and the compiler warns of a setting that nothing uses.
+//! An entry here gives a setting its variable and its key in the files. Its type and its default
+//! are in `settings.rs`.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
-use std::time::Duration;
+use crate::text::fold;
 
-use serde_json::{Map, Value};
+pub const KEYS: &[Key] = &[
+    // What is reviewed and how strictly. A repository may set these.
+    shared("agent"),
+    shared("criteria"),
+    shared("guidance"),
+    shared("language"),
+    shared("base"),
+    shared("max_cost"),
+    shared("ignore"),
+    shared("skip_branches"),
+    shared("fail_on"),
+    shared("on_error"),
+    shared("on_unsure"),
+    shared("hook_criteria"),
+    shared("hook_scope"),
+    shared("hook_mode"),
+    shared("secrets"),
+    shared("no_challenge"),
+    shared("allow_self_signoff"),
+    shared("timeout"),
+    shared("jobs"),
+    shared("max_turns"),
+    shared("batch_tokens"),
+    shared("max_diff_bytes"),
+    // The model, and how to reach it.
+    personal("model"),
+    personal("challenge_model"),
+    personal("fallback_model"),
+    personal("effort"),
+    personal("providers"),
+    personal("base_url").for_one_provider(),
+    personal("api_key").for_one_provider().private(),
+    personal("api_key_command").for_one_provider().private(),
+    personal("headers").for_one_provider().private(),
+    personal("extra_body").for_one_provider().private(),
+    personal("ca_file"),
+    personal("context_tokens"),
+    personal("max_output_tokens"),
+    personal("max_reply_bytes"),
+    personal("retries"),
+    personal("stall_timeout"),
+    personal("allow_download"),
+    personal("prices"),
+    // Reviewing ahead.
+    personal("ahead_delay"),
+    personal("ahead_budget"),
+    // The range.
+    Key::new("range", Scope::CommandLine),
+    personal("head"),
+    personal("staged"),
+    personal("worktree"),
+    // What is read, written and shown.
+    personal("criteria_file"),
+    personal("max_file_bytes"),
+    personal("format"),
+    personal("output"),
+    personal("color"),
+    personal("dry_run"),
+    personal("no_cache"),
+    personal("state_dir"),
+    personal("trace"),
+    // The summary comment in CI.
+    personal("forge_account"),
+    personal("state_secret").private(),
+    // Commands that a reviewer may run.
+    personal("allow_commands"),
+    personal("allow_scripts"),
+    personal("sandbox"),
+    personal("sandbox_paths"),
+    personal("command_timeout"),
+];
 
-use super::choices::{Color, Format, HookMode, HookScope};
-use super::key::{Key, Scope, Setting};
-use super::read::{
-    body_fields, bytes, choice, count, delay, dollars, language, lines, names, names_or_none,
-    optional, path, prose, seconds, switch, table, text,
-};
-use crate::domain::{Effort, FailOn, Strictness};
-use crate::model::Price;
-use crate::tools::sandbox::Sandbox;
-
-/// Each `CONSTANT: Type = key, reader, default;` makes a [`Setting`] and an entry in [`KEYS`].
-macro_rules! declare {
-    ($($constant:ident: $type:ty = $key:expr, $read:expr, $default:expr;)*) => {
-        $(pub const $constant: Setting<$type> = Setting {
-            key: $key,
-            read: |value| $read(value),
-            default: || $default,
-        };)*
-
-        pub const KEYS: &[Key] = &[$($key),*];
-    };
+pub struct Key {
+    pub name: &'static str,
+    pub scope: Scope,
+    /// An error must not show the value.
+    pub is_private: bool,
+    /// The value was meant for one provider, and must not be used with another's model.
+    pub is_for_one_provider: bool,
 }
 
-pub const PRICES_SHAPE: &str =
-    "a table such as {chat/NAME: {input: 0.5, output: 2}}, in dollars per million tokens";
-
-declare! {
-    // What is reviewed and how strictly. A repository may set these.
-    AGENT: Vec<String> = shared("agent"), names, Vec::new();
-    CRITERIA: Vec<String> = shared("criteria"), prose, Vec::new();
-    GUIDANCE: Option<Vec<String>> = shared("guidance"), optional(names_or_none), None;
-    LANGUAGE: Option<String> = shared("language"), optional(language), None;
-    BASE: Option<String> = shared("base"), optional(text), None;
-    MAX_COST: Option<f64> = shared("max_cost"), optional(dollars), None;
-    IGNORE: Vec<String> = shared("ignore"), names, Vec::new();
-    SKIP_BRANCHES: Vec<String> = shared("skip_branches"), names, Vec::new();
-    FAIL_ON: FailOn = shared("fail_on"), choice, FailOn::Blocker;
-    ON_ERROR: Strictness = shared("on_error"), choice, Strictness::Block;
-    ON_UNSURE: Strictness = shared("on_unsure"), choice, Strictness::Warn;
-    HOOK_CRITERIA: Strictness = shared("hook_criteria"), choice, Strictness::Warn;
-    HOOK_SCOPE: HookScope = shared("hook_scope"), choice, HookScope::Own;
-    HOOK_MODE: HookMode = shared("hook_mode"), choice, HookMode::Block;
-    SECRETS: Strictness = shared("secrets"), choice, Strictness::Block;
-    NO_CHALLENGE: bool = shared("no_challenge"), switch, false;
-    ALLOW_SELF_SIGNOFF: bool = shared("allow_self_signoff"), switch, false;
-    TIMEOUT: Option<Duration> = shared("timeout"), optional(seconds), None;
-    JOBS: usize = shared("jobs"), count(1), 4;
-    MAX_TURNS: Option<usize> = shared("max_turns"), optional(count(1)), None;
-    BATCH_TOKENS: usize = shared("batch_tokens"), count(100), 120_000;
-    MAX_DIFF_BYTES: usize = shared("max_diff_bytes"), bytes, 4 << 20;
-
-    // The model, and how to reach it.
-    MODEL: Option<String> = personal("model"), optional(text), None;
-    CHALLENGE_MODEL: Option<String> = personal("challenge_model"), optional(text), None;
-    FALLBACK_MODEL: Option<String> = personal("fallback_model"), optional(text), None;
-    EFFORT: Option<Effort> = personal("effort"), optional(choice), None;
-    PROVIDERS: Vec<String> = personal("providers"), names, Vec::new();
-    BASE_URL: Option<String> = personal("base_url").for_one_provider(), optional(text), None;
-    API_KEY: Option<String> =
-        personal("api_key").for_one_provider().private(), optional(text), None;
-    API_KEY_COMMAND: Option<String> =
-        personal("api_key_command").for_one_provider().private(), optional(text), None;
-    HEADERS: BTreeMap<String, String> =
-        personal("headers").for_one_provider().private(),
-        table("a table of header names and values"),
-        BTreeMap::new();
-    EXTRA_BODY: Map<String, Value> =
-        personal("extra_body").for_one_provider().private(), body_fields, Map::new();
-    CA_FILE: Option<PathBuf> = personal("ca_file"), optional(path), None;
-    CONTEXT_TOKENS: Option<usize> = personal("context_tokens"), optional(count(2048)), None;
-    MAX_OUTPUT_TOKENS: Option<usize> = personal("max_output_tokens"), optional(count(1)), None;
-    MAX_REPLY_BYTES: usize = personal("max_reply_bytes"), bytes, 64 << 20;
-    RETRIES: usize = personal("retries"), count(0), 4;
-    STALL_TIMEOUT: Option<Duration> = personal("stall_timeout"), optional(seconds), None;
-    ALLOW_DOWNLOAD: bool = personal("allow_download"), switch, false;
-    PRICES: BTreeMap<String, Price> = personal("prices"), table(PRICES_SHAPE), BTreeMap::new();
-
-    // Reviewing ahead.
-    AHEAD_DELAY: Duration = personal("ahead_delay"), delay, Duration::from_secs(10);
-    AHEAD_BUDGET: Option<f64> = personal("ahead_budget"), optional(dollars), None;
-
-    // The range.
-    RANGE: Option<String> = Key::new("range", Scope::CommandLine), optional(text), None;
-    HEAD: Option<String> = personal("head"), optional(text), None;
-    STAGED: bool = personal("staged"), switch, false;
-    WORKTREE: bool = personal("worktree"), switch, false;
-
-    // What is read, written and shown.
-    CRITERIA_FILE: Option<String> = personal("criteria_file"), optional(text), None;
-    MAX_FILE_BYTES: usize = personal("max_file_bytes"), bytes, 1 << 20;
-    FORMAT: Format = personal("format"), choice, Format::default();
-    OUTPUT: Vec<String> = personal("output"), names, Vec::new();
-    COLOR: Color = personal("color"), choice, Color::default();
-    DRY_RUN: bool = personal("dry_run"), switch, false;
-    NO_CACHE: bool = personal("no_cache"), switch, false;
-    STATE_DIR: Option<PathBuf> = personal("state_dir"), optional(path), None;
-    TRACE: Option<PathBuf> = personal("trace"), optional(path), None;
-
-    // The summary comment in CI.
-    FORGE_ACCOUNT: Option<String> = personal("forge_account"), optional(text), None;
-    STATE_SECRET: Option<String> = personal("state_secret").private(), optional(text), None;
-
-    // Commands that a reviewer may run. The flag's name is singular, so the variable's may be too.
-    ALLOW_COMMANDS: Vec<String> =
-        personal("allow_commands").or_variable("DIFF_REVIEW_ALLOW_COMMAND"), lines, Vec::new();
-    ALLOW_SCRIPTS: bool = personal("allow_scripts"), switch, false;
-    SANDBOX: Sandbox = personal("sandbox"), choice, Sandbox::Auto;
-    SANDBOX_PATHS: Vec<String> = personal("sandbox_paths"), names, Vec::new();
-    COMMAND_TIMEOUT: Duration = personal("command_timeout"), seconds, Duration::from_secs(120);
+/// Who may set a key.
+#[derive(PartialEq)]
+pub enum Scope {
+    /// The user or the repository.
+    Shared,
+    /// Only the user.
+    Personal,
+    /// Only the command line: no variable and no file.
+    CommandLine,
 }
 
 const fn shared(name: &'static str) -> Key {
@@ -126,6 +103,32 @@ const fn shared(name: &'static str) -> Key {
 
 const fn personal(name: &'static str) -> Key {
     Key::new(name, Scope::Personal)
+}
+
+impl Key {
+    const fn new(name: &'static str, scope: Scope) -> Self {
+        Self {
+            name,
+            scope,
+            is_private: false,
+            is_for_one_provider: false,
+        }
+    }
+
+    const fn private(mut self) -> Self {
+        self.is_private = true;
+        self
+    }
+
+    const fn for_one_provider(mut self) -> Self {
+        self.is_for_one_provider = true;
+        self
+    }
+
+    /// Whether `written` means this key. Case and separators do not matter.
+    pub fn is_spelled(&self, written: &str) -> bool {
+        fold(self.name) == fold(written)
+    }
 }
 
 /// The keys that a variable or a file can set.
@@ -150,6 +153,17 @@ mod tests {
             let quoted = format!("`{}`", key.name);
             let mut first_cells = section.lines().filter_map(|row| row.split('|').nth(1));
             assert!(first_cells.any(|cell| cell.contains(&quoted)), "{quoted}");
+        }
+    }
+
+    #[test]
+    fn every_setting_is_read_and_a_bad_value_names_it() {
+        for key in KEYS {
+            let mut sources = crate::config::Sources::default();
+            sources.set_flag(key.name, serde_json::json!([[]]));
+            let error = sources.settings().and(sources.presentation()).err();
+            let message = error.expect(key.name).message;
+            assert!(message.contains(&format!("`{}`", key.name)), "{message}");
         }
     }
 

@@ -4,15 +4,14 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 
-use super::key::{Key, Scope, Setting};
-use super::keys;
+use super::keys::{self, KEYS, Scope};
+use super::values::{self, Reader};
 use crate::error::{Error, Result};
 use crate::git::Snapshot;
 use crate::model::{Backend, provider_named_by};
-use crate::secrets;
 use crate::system::environment::{env_text, user_file};
 use crate::system::files;
-use crate::text;
+use crate::{secrets, text};
 
 pub const REPOSITORY_FILE: &str = ".diff-review.yml";
 
@@ -23,6 +22,18 @@ pub enum Origin {
     Environment,
     Repository,
     User,
+}
+
+impl Origin {
+    /// The flag, variable or file that sets `name`.
+    fn place_of(self, name: &str) -> String {
+        match self {
+            Self::Flag => format!("--{}", name.replace('_', "-")),
+            Self::Environment => format!("DIFF_REVIEW_{}", name.to_uppercase()),
+            Self::Repository => format!("{REPOSITORY_FILE} on the base"),
+            Self::User => user_file().unwrap_or_default().display().to_string(),
+        }
+    }
 }
 
 /// One source's values, by setting name.
@@ -42,8 +53,7 @@ impl Sources {
             sources.layers.insert(Origin::Flag, flags);
         }
         for key in keys::beyond_command_line() {
-            let text = env_text(&key.variable()).or_else(|| env_text(key.other_variable?));
-            if let Some(text) = text {
+            if let Some(text) = env_text(&Origin::Environment.place_of(key.name)) {
                 sources.set(Origin::Environment, key.name, text.into());
             }
         }
@@ -54,44 +64,47 @@ impl Sources {
         let Some(path) = user_file().filter(|path| path.exists()) else {
             return Ok(());
         };
-        let text = files::read_text(&path, self.get(&keys::MAX_FILE_BYTES)?)?;
-        self.add_file(Origin::User, &path.display().to_string(), &text)?;
-        self.drop_access_to_saved_model()
-    }
+        let yaml = files::read_text(&path, self.max_file_bytes()?)?;
+        self.add_file(Origin::User, &yaml)?;
 
-    pub fn add_repository_file(&mut self, base: &Snapshot) -> Result<()> {
-        let limit = self.get(&keys::MAX_FILE_BYTES)?;
-        if let Some(text) = base.settings_text(REPOSITORY_FILE, limit)? {
-            return self.add_file(Origin::Repository, &repository_file_label(), &text);
-        }
-        if base.entry(".diff-review.yaml")?.is_some() {
-            self.warnings.push(format!(
-                ".diff-review.yaml is not read; rename it to {REPOSITORY_FILE}"
-            ));
+        // The saved address and key must not go to a provider that a flag or a variable names.
+        let chosen_provider = self.chosen_provider()?;
+        if let Some(saved) = self.layers.get_mut(&Origin::User)
+            && let Some(Value::String(saved_model)) = saved.get("model")
+            && provider_named_by(saved_model) != chosen_provider
+        {
+            drop_provider_settings(saved);
         }
         Ok(())
     }
 
-    /// `file` is its name in messages.
-    fn add_file(&mut self, origin: Origin, file: &str, yaml: &str) -> Result<()> {
-        for (written, value) in parse_file(file, yaml)? {
-            if value.is_null() {
-                continue;
-            }
-            let Some(key) = keys::beyond_command_line().find(|key| key.is_spelled(&written)) else {
-                self.warnings.push(format!(
+    pub fn add_repository_file(&mut self, base: &Snapshot) -> Result<()> {
+        if let Some(yaml) = base.settings_text(REPOSITORY_FILE, self.max_file_bytes()?)? {
+            return self.add_file(Origin::Repository, &yaml);
+        }
+        if base.entry(".diff-review.yaml")?.is_some() {
+            let warning = format!(".diff-review.yaml is not read; rename it to {REPOSITORY_FILE}");
+            self.warnings.push(warning);
+        }
+        Ok(())
+    }
+
+    fn add_file(&mut self, origin: Origin, yaml: &str) -> Result<()> {
+        let file = origin.place_of("");
+        for (written, value) in parse_file(&file, yaml)? {
+            match keys::beyond_command_line().find(|key| key.is_spelled(&written)) {
+                _ if value.is_null() => {}
+                None => self.warnings.push(format!(
                     "{file} has an unknown setting, `{written}`, which is ignored"
-                ));
-                continue;
-            };
-            if origin == Origin::Repository && key.scope != Scope::Shared {
-                self.warnings.push(format!(
-                    "{file} sets `{}`, which is ignored: only the user may set it",
-                    key.name
-                ));
-                continue;
+                )),
+                Some(key) if origin == Origin::Repository && key.scope != Scope::Shared => {
+                    self.warnings.push(format!(
+                        "{file} sets `{}`, which is ignored: only the user may set it",
+                        key.name
+                    ));
+                }
+                Some(key) => self.set(origin, key.name, value),
             }
-            self.set(origin, key.name, value);
         }
         Ok(())
     }
@@ -121,125 +134,83 @@ impl Sources {
         let new_provider = provider_named_by(model);
         let is_addressed = new_provider.is_some_and(|provider| provider.is_always_addressed);
         if !is_addressed && old_provider != new_provider {
-            for layer in self.layers.values_mut() {
-                drop_access(layer);
-            }
+            self.layers.values_mut().for_each(drop_provider_settings);
         }
-        self.set_flag(keys::MODEL.key.name, model.into());
-        Ok(())
-    }
-
-    /// Drops the user file's address and key when a flag or a variable names another provider.
-    fn drop_access_to_saved_model(&mut self) -> Result<()> {
-        let chosen_provider = self.chosen_provider()?;
-        if let Some(saved) = self.layers.get_mut(&Origin::User)
-            && let Some(Value::String(saved_model)) = saved.get(keys::MODEL.key.name)
-            && provider_named_by(saved_model) != chosen_provider
-        {
-            drop_access(saved);
-        }
+        self.set_flag("model", model.into());
         Ok(())
     }
 
     fn chosen_provider(&self) -> Result<Option<&'static Backend>> {
-        let model = self.get(&keys::MODEL)?;
+        let model = self.get("model", values::text)?;
         Ok(model.as_deref().and_then(provider_named_by))
+    }
+
+    pub(super) fn max_file_bytes(&self) -> Result<usize> {
+        let limit = self.get("max_file_bytes", values::bytes)?;
+        Ok(limit.unwrap_or(1 << 20))
+    }
+
+    /// The sources that set `name`, strongest first.
+    pub(super) fn origins(&self, name: &str) -> impl Iterator<Item = Origin> {
+        let origins = self.layers.keys().copied();
+        origins.filter(move |origin| self.raw(*origin, name).is_some())
     }
 
     /// The strongest source that sets `name`.
     pub fn origin(&self, name: &str) -> Option<Origin> {
-        self.layers
-            .iter()
-            .find(|(_, layer)| layer.contains_key(name))
-            .map(|(origin, _)| *origin)
+        self.origins(name).next()
     }
 
     /// What the user file says, unless that was meant for another provider than the chosen one.
     pub fn saved(&self, name: &str) -> Option<&Value> {
-        self.layers.get(&Origin::User)?.get(name)
+        self.raw(Origin::User, name)
     }
 
-    /// The value from the strongest source, or the default.
-    pub(super) fn get<T>(&self, setting: &Setting<T>) -> Result<T> {
-        match self.origin(setting.key.name) {
-            Some(origin) => self.get_from(origin, setting),
-            None => Ok((setting.default)()),
-        }
+    fn raw(&self, origin: Origin, name: &str) -> Option<&Value> {
+        self.layers.get(&origin)?.get(name)
     }
 
-    /// The value from the strongest source but the repository, with that source.
-    pub(super) fn users_own<T>(&self, setting: &Setting<T>) -> Result<(T, Option<Origin>)> {
-        for (origin, layer) in &self.layers {
-            if *origin != Origin::Repository && layer.contains_key(setting.key.name) {
-                return Ok((self.get_from(*origin, setting)?, Some(*origin)));
-            }
-        }
-        Ok(((setting.default)(), None))
+    /// The value from the strongest source.
+    pub(super) fn get<T>(&self, name: &str, read: impl Reader<T>) -> Result<Option<T>> {
+        self.get_from(self.origin(name).unwrap_or(Origin::Flag), name, read)
     }
 
-    /// The value from one source, or the default.
-    pub(super) fn get_from<T>(&self, origin: Origin, setting: &Setting<T>) -> Result<T> {
-        let layer = self.layers.get(&origin);
-        let Some(value) = layer.and_then(|layer| layer.get(setting.key.name)) else {
-            return Ok((setting.default)());
-        };
-        (setting.read)(value).map_err(|expected| {
-            invalid_value(&setting.key, origin, value).hint(format!("Use {expected}."))
-        })
-    }
-
-    /// The lists from several sources, one after another.
-    pub(super) fn joined(
+    pub(super) fn get_from<T>(
         &self,
-        setting: &Setting<Vec<String>>,
-        origins: &[Origin],
-    ) -> Result<Vec<String>> {
-        let mut items = Vec::new();
-        for origin in origins {
-            items.extend(self.get_from(*origin, setting)?);
-        }
-        Ok(items)
+        origin: Origin,
+        name: &str,
+        read: impl Reader<T>,
+    ) -> Result<Option<T>> {
+        debug_assert!(KEYS.iter().any(|key| key.name == name), "{name}");
+        let Some(value) = self.raw(origin, name) else {
+            return Ok(None);
+        };
+        read(value).map(Some).map_err(|expected| {
+            let mut shown = text::shorten(&value.to_string(), 60).into_owned();
+            if KEYS.iter().any(|key| key.name == name && key.is_private) {
+                shown = "the value".into();
+            }
+            let place = origin.place_of(name);
+            Error::new(format!("{shown} is not valid for `{name}` in {place}"))
+                .hint(format!("Use {expected}."))
+        })
     }
 }
 
 fn parse_file(file: &str, yaml: &str) -> Result<Layer> {
-    let broken = |cause: &str| {
-        Error::new(format!("{file} is not valid: {}", secrets::mask(cause)))
-            .hint("Write one `key: value` a line, and quote a value that starts with * or !.")
+    let cause = match serde_yaml::from_str(yaml) {
+        Ok(Value::Null) => return Ok(Layer::new()),
+        Ok(Value::Object(entries)) => return Ok(entries),
+        Ok(_) => "it is not a table of settings".to_owned(),
+        // The cause may quote an API key.
+        Err(cause) => secrets::mask(&cause.to_string()).into_owned(),
     };
-    match serde_yaml::from_str(yaml) {
-        Ok(Value::Null) => Ok(Layer::new()),
-        Ok(Value::Object(entries)) => Ok(entries),
-        Ok(_) => Err(broken("it is not a table of settings")),
-        // The cause may quote a key, so only its masked text is kept.
-        Err(cause) => Err(broken(&cause.to_string())),
-    }
+    Err(Error::new(format!("{file} is not valid: {cause}"))
+        .hint("Write one `key: value` a line, and quote a value that starts with * or !."))
 }
 
-fn invalid_value(key: &Key, origin: Origin, value: &Value) -> Error {
-    let shown = if key.is_private {
-        "the value".into()
-    } else {
-        text::shorten(&value.to_string(), 60).into_owned()
-    };
-    let place = match origin {
-        Origin::Flag => key.flag(),
-        Origin::Environment => key.variable(),
-        Origin::Repository => repository_file_label(),
-        Origin::User => user_file().unwrap_or_default().display().to_string(),
-    };
-    let name = key.name;
-    Error::new(format!("{shown} is not valid for `{name}` in {place}"))
-}
-
-fn repository_file_label() -> String {
-    format!("{REPOSITORY_FILE} on the base")
-}
-
-fn drop_access(layer: &mut Layer) {
-    for key in keys::KEYS {
-        if key.is_for_one_provider {
-            layer.remove(key.name);
-        }
+fn drop_provider_settings(layer: &mut Layer) {
+    for key in KEYS.iter().filter(|key| key.is_for_one_provider) {
+        layer.remove(key.name);
     }
 }

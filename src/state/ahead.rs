@@ -6,19 +6,13 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-
 use serde_json::Value;
 
-use super::file::{self, Content};
-use super::lock::{lock, open};
-use crate::text::digest;
-
+use super::file;
 use crate::error::{Context, Result};
 use crate::progress::Silent;
-
-const LOCK_WAIT: Duration = Duration::from_secs(10);
+use crate::text::digest;
 
 pub struct Ahead {
     pub(super) folder: PathBuf,
@@ -48,35 +42,33 @@ impl Ahead {
         self.folder.exists()
     }
 
-    fn path(&self, branch: &str, extension: &str) -> PathBuf {
-        self.folder
-            .join(digest::of([branch]))
-            .with_extension(extension)
+    fn ticket_path(&self, branch: &str) -> PathBuf {
+        self.folder.join(digest::of([branch]) + ".ticket")
     }
 
-    /// Only the branch's newest ticket is good, so this sends away any worker that still waits.
+    /// A worker starts its review only if it has the branch's newest ticket, so this cancels
+    /// any that still waits.
     pub fn new_ticket(&self, branch: &str) -> Result<u64> {
         let ticket = fastrand::u64(..);
-        file::write_cache(&self.path(branch, "ticket"), &ticket)?;
+        file::write_cache(&self.ticket_path(branch), &ticket)?;
         Ok(ticket)
     }
 
-    /// Sends away every worker that has not begun.
+    /// Cancels every worker that has not begun.
     pub fn void_tickets(&self) {
-        for path in self.files_ending("ticket") {
+        for path in file::list(&self.folder, "ticket") {
             drop(std::fs::remove_file(path));
         }
     }
 
     pub fn is_good(&self, branch: &str, ticket: u64) -> bool {
-        read(&self.path(branch, "ticket")) == Some(ticket)
+        file::read_cache(&self.ticket_path(branch)) == Some(ticket)
     }
 
-    /// Each worker holds this file open, and so shows that it lives.
+    /// Each worker holds this shared lock while it runs.
     pub fn presence(&self) -> Result<File> {
-        let file = self.open(&self.folder.join("workers.lock"))?;
-        file.lock_shared()
-            .context("cannot lock the workers' file")?;
+        let file = file::open_lock(&self.folder.join("workers.lock"))?;
+        file.lock_shared().context("cannot lock workers.lock")?;
         Ok(file)
     }
 
@@ -85,7 +77,7 @@ impl Ahead {
     }
 
     pub fn today(&self) -> Day {
-        let stored: Day = read(&self.folder.join("day.json")).unwrap_or_default();
+        let stored: Day = file::read_cache(&self.folder.join("day.json")).unwrap_or_default();
         let mut date = humantime::format_rfc3339(SystemTime::now()).to_string();
         date.truncate("2000-01-01".len());
         if stored.date == date {
@@ -99,7 +91,7 @@ impl Ahead {
     }
 
     pub fn update_today(&self, change: impl FnOnce(&mut Day)) -> Result<()> {
-        let _lock = lock(&self.folder.join("day.lock"), LOCK_WAIT, &Silent)?;
+        let _lock = file::lock_briefly(&self.folder.join("day.lock"))?;
         let mut day = self.today();
         change(&mut day);
         file::write_cache(&self.folder.join("day.json"), &day)
@@ -114,8 +106,8 @@ impl Ahead {
 
     /// Oldest first, each with its file.
     pub fn queue(&self) -> Vec<(PathBuf, Queued)> {
-        let paths = self.files_ending("pushed").into_iter();
-        let with_content = |path: PathBuf| Some((path.clone(), read(&path)?));
+        let paths = file::list(&self.folder, "pushed").into_iter();
+        let with_content = |path: PathBuf| Some((path.clone(), file::read_cache(&path)?));
         paths.filter_map(with_content).collect()
     }
 
@@ -129,25 +121,6 @@ impl Ahead {
 
     /// One worker at a time works through the queue.
     pub fn lock_queue(&self) -> Result<File> {
-        lock(&self.folder.join("queue.lock"), Duration::MAX, &Silent)
-    }
-
-    fn files_ending(&self, extension: &str) -> Vec<PathBuf> {
-        let entries = self.folder.read_dir().into_iter().flatten().flatten();
-        let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
-        paths.retain(|path| path.extension().is_some_and(|it| it == extension));
-        paths.sort();
-        paths
-    }
-
-    fn open(&self, path: &Path) -> Result<File> {
-        open(path).context(format_args!("cannot write {}", path.display()))
-    }
-}
-
-fn read<T: DeserializeOwned>(path: &Path) -> Option<T> {
-    match file::read(path) {
-        Ok(Content::Found(value)) => Some(value),
-        _ => None,
+        file::lock(&self.folder.join("queue.lock"), Duration::MAX, &Silent)
     }
 }

@@ -1,43 +1,182 @@
-//! A folder with one file for each branch.
+//! One file for each branch: its criteria, and in CI all of the gate's state about it.
 
 use std::fs::File;
 use std::path::PathBuf;
-use std::time::Duration;
 
-use super::branch::Branch;
+use serde::{Deserialize, Serialize};
+
 use super::file::{self, Content};
-use super::identity::LiveBranch;
-use super::lock::lock;
 use crate::error::Result;
-use crate::gate::State;
-use crate::git::{Oid, Repo};
-use crate::progress::Silent;
+use crate::gate::{Action, CaseState, Event, State, Work};
+use crate::git::{ChangeSet, Oid, Repo, Snapshot};
 use crate::text::digest;
 
 /// Stands in for a branch on a detached `HEAD`; git allows no branch of this name.
 pub const DETACHED: &str = "HEAD";
-/// Nobody holds a branch's lock while a model answers.
-const LOCK_WAIT: Duration = Duration::from_secs(60);
+/// Enough to recognise a squash merge.
+const SAMPLED_FILES: usize = 20;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "AnyVersion")]
+pub struct Branch {
+    #[serde(rename = "branch")]
+    pub name: String,
+    pub identity: Identity,
+    pub criteria: Vec<String>,
+    pub state: State,
+    /// In CI: the comments whose commands have been read.
+    pub handled_comments: Vec<u64>,
+    /// In CI: how many jobs have written this state.
+    pub jobs: u64,
+}
+
+/// In place of `state`, formats 1 and 2 have the fields of one case, and `damaged_copy`.
+#[derive(Deserialize)]
+struct AnyVersion {
+    branch: String,
+    identity: Identity,
+    criteria: Vec<String>,
+    state: Option<State>,
+    #[serde(flatten)]
+    case: Option<CaseState>,
+    damaged_copy: Option<String>,
+    handled_comments: Option<Vec<u64>>,
+    jobs: Option<u64>,
+}
+
+impl TryFrom<AnyVersion> for Branch {
+    type Error = &'static str;
+
+    fn try_from(file: AnyVersion) -> Result<Self, Self::Error> {
+        let migrated = file.case.map(|case| State {
+            damage: file.damaged_copy,
+            ..State::of(&Work::named(&file.branch), case)
+        });
+        Ok(Self {
+            state: file.state.or(migrated).ok_or("its rounds cannot be read")?,
+            name: file.branch,
+            identity: file.identity,
+            criteria: file.criteria,
+            handled_comments: file.handled_comments.unwrap_or_default(),
+            jobs: file.jobs.unwrap_or_default(),
+        })
+    }
+}
+
+impl Branch {
+    pub fn case(&self) -> CaseState {
+        self.state.history_for(&Work::named(&self.name))
+    }
+
+    pub fn record(&mut self, event: Event) {
+        self.state.apply(&Work::named(&self.name), event);
+    }
+
+    /// Keeps the record of sign-offs and resets, which bind no other change.
+    fn afresh(mut self) -> Self {
+        let mut decisions = std::mem::take(&mut self.state).decisions;
+        decisions.retain(|it| matches!(it.action, Action::SignOff { .. } | Action::Reset));
+        self.state.decisions = decisions;
+        self.identity = Identity::default();
+        self.criteria.clear();
+        self
+    }
+}
+
+/// Tells the branch that a file was written for from a later one of the same name.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Identity {
+    /// The branch's tip when the file was last used.
+    tip: String,
+    /// The reflog entry that created the branch.
+    birth: String,
+    /// The last commit that was reviewed.
+    pub(super) reviewed: String,
+    /// Some of the paths that it changed, each with its blob.
+    contents: Vec<(String, String)>,
+}
+
+impl Identity {
+    pub fn note_reviewed(&mut self, head: Oid, change: &ChangeSet) {
+        let files = change.reviewable();
+        let blobs = files.filter_map(|file| Some((file.path.clone(), file.new?.id.to_string())));
+        self.reviewed = head.to_string();
+        self.contents = blobs.take(SAMPLED_FILES).collect();
+    }
+}
+
+/// A branch as git has it now.
+pub struct LiveBranch<'a> {
+    repo: &'a Repo,
+    base: Option<Oid>,
+    tip: Option<Oid>,
+    /// Empty if the reflog does not reach back that far.
+    birth: String,
+    earlier_tips: Vec<String>,
+    earlier_names: Vec<String>,
+}
+
+impl<'a> LiveBranch<'a> {
+    pub fn read(repo: &'a Repo, name: &str, base: Option<Oid>) -> Self {
+        let log = repo.reflog(name);
+        let first = log
+            .last()
+            .filter(|it| it.message.starts_with("branch: Created"));
+        let earlier_names = log.iter().filter_map(|entry| {
+            let names = entry.message.strip_prefix("Branch: renamed refs/heads/")?;
+            names.split(' ').next().map(String::from)
+        });
+        Self {
+            repo,
+            base,
+            tip: repo.branch_tip(name),
+            birth: first.map_or(String::new(), |it| format!("{} {}", it.commit, it.time)),
+            earlier_names: earlier_names.collect(),
+            earlier_tips: log.into_iter().map(|entry| entry.commit).collect(),
+        }
+    }
+
+    /// Whether the file under this branch's name was written for it.
+    pub fn owns(&self, stored: &Identity) -> bool {
+        !self.has_merged(stored) && (self.has_same_reflog(stored) || self.continues(stored))
+    }
+
+    fn has_same_reflog(&self, stored: &Identity) -> bool {
+        let cannot_tell = self.birth.is_empty() || stored.tip.is_empty();
+        cannot_tell || (self.birth == stored.birth && self.earlier_tips.contains(&stored.tip))
+    }
+
+    /// In another clone the reflog differs, but the branch still holds its unmerged commits.
+    fn continues(&self, stored: &Identity) -> bool {
+        let repo = self.repo;
+        match [repo.known_commit(&stored.tip), self.tip, self.base] {
+            [Some(then), Some(now), Some(base)] => {
+                repo.is_ancestor(then, now) && !repo.is_ancestor(then, base)
+            }
+            _ => false,
+        }
+    }
+
+    fn has_merged(&self, stored: &Identity) -> bool {
+        let Some(base) = self.base else { return false };
+        let Ok(files) = Snapshot::of_commit(self.repo, Some(base)) else {
+            return false;
+        };
+        let is_in_base = |(path, blob): &(String, String)| matches!(files.entry(path), Ok(Some(entry)) if entry.id.to_string() == *blob);
+        let reviewed = self.repo.known_commit(&stored.reviewed);
+        let was_merged = reviewed.is_some_and(|commit| self.repo.is_ancestor(commit, base));
+        let was_squashed = !stored.contents.is_empty() && stored.contents.iter().all(is_in_base);
+        // A merge that has not been pushed has not been through the gate.
+        (was_merged || was_squashed) && self.repo.is_shared(base)
+    }
+}
 
 pub struct Branches<'a> {
-    repo: &'a Repo,
+    pub(super) repo: &'a Repo,
     pub(super) folder: PathBuf,
 }
 
-/// A branch's state, which no other process changes while this lives.
-pub struct LockedBranch {
-    pub branch: Branch,
-    path: PathBuf,
-    /// The file of a vanished branch whose state this one took over.
-    adopted_from: Option<PathBuf>,
-    _lock: File,
-}
-
-impl<'a> Branches<'a> {
-    pub(super) fn new(repo: &'a Repo, folder: PathBuf) -> Self {
-        Self { repo, folder }
-    }
-
+impl Branches<'_> {
     pub fn is_unused(&self) -> bool {
         !self.folder.exists()
     }
@@ -50,119 +189,88 @@ impl<'a> Branches<'a> {
         self.folder.join(name)
     }
 
-    /// Takes the criteria of a file of format version 1, unless the branch has newer ones.
-    pub(super) fn keep_criteria_of(&self, old: &Branch) -> Result<()> {
-        let path = self.path(&old.name);
-        if old.criteria.is_empty() || path.exists() {
-            return Ok(());
-        }
-        let kept = Branch {
-            name: old.name.clone(),
-            identity: old.identity.clone(),
-            criteria: old.criteria.clone(),
-            ..Branch::default()
-        };
-        file::write(&path, &kept)
-    }
-
-    /// Reads without waiting or writing. `base` tells a new branch from a merged namesake.
+    /// Reads without waiting or writing. `base` shows whether the stored branch has been merged.
     pub fn peek(&self, branch: Option<&str>, base: Option<Oid>) -> Result<Branch> {
         let name = branch.unwrap_or(DETACHED);
-        let damaged = |cause: &str| Err(file::damaged(&self.path(name), cause));
-        let mut state = self.load(name, base, damaged)?;
-        state.name = name.to_owned();
-        Ok(state)
+        let path = self.path(name);
+        match file::read(&path)? {
+            Content::Absent => Ok(self.continued(name, base, None).0),
+            Content::Found(stored) => Ok(self.continued(name, base, Some(stored)).0),
+            Content::Newer => Err(file::from_newer_release(&path)),
+            Content::Damaged(cause) => Err(file::damaged(&path, &cause)),
+        }
     }
 
+    /// Fails once for a damaged file, so that the run which finds it is no approval.
     pub fn lock(&self, branch: Option<&str>, base: Option<Oid>) -> Result<LockedBranch> {
         let name = branch.unwrap_or(DETACHED);
         let path = self.path(name);
-        let lock = lock(&path.with_extension("lock"), LOCK_WAIT, &Silent)?;
-        let mut state = self.load(name, base, |cause| self.start_over(name, cause))?;
-        let mut adopted_from = None;
-        if !state.name.is_empty() && state.name != name {
-            adopted_from = Some(self.path(&state.name));
-        }
-        state.name = name.to_owned();
+        let _lock = file::lock_briefly(&path.with_extension("lock"))?;
+        let (branch, renamed_from) = match file::read(&path)? {
+            Content::Absent => self.continued(name, base, None),
+            Content::Found(stored) => self.continued(name, base, Some(stored)),
+            Content::Newer => return Err(file::from_newer_release(&path)),
+            Content::Damaged(cause) => {
+                let aside = file::set_aside(&path)?;
+                let mut fresh = Branch {
+                    name: name.to_owned(),
+                    ..Branch::default()
+                };
+                fresh.state.damage = Some(aside.clone());
+                file::write(&path, &fresh)?;
+                return Err(file::kept_aside(&cause, &aside));
+            }
+        };
         Ok(LockedBranch {
-            branch: state,
+            branch,
             path,
-            adopted_from,
-            _lock: lock,
+            renamed_from,
+            _lock,
         })
     }
 
-    /// The state that a branch goes on from: its own, a vanished branch's, or a fresh one.
-    fn load(
+    /// What a branch goes on from: the file under its name, else the one under an earlier name,
+    /// whose path is then returned too, else nothing.
+    fn continued(
         &self,
         name: &str,
         base: Option<Oid>,
-        on_damage: impl FnOnce(&str) -> Result<Branch>,
-    ) -> Result<Branch> {
-        let path = self.path(name);
-        let stored = match file::read::<Branch>(&path)? {
-            Content::Absent => None,
-            Content::Found(state) => Some(Branch {
-                name: name.to_owned(),
-                ..state
-            }),
-            Content::Damaged(cause) => return on_damage(&cause),
-            Content::Newer => return Err(file::from_newer_release(&path)),
-        };
+        stored: Option<Branch>,
+    ) -> (Branch, Option<PathBuf>) {
         let live = LiveBranch::read(self.repo, name, base);
-        let mut state = match stored {
-            Some(own) if live.owns(&own.identity) => own,
-            namesake => {
-                let mut others = self.all().into_iter();
-                let adopted = others.find(|other| live.succeeds(&other.name, &other.identity));
-                adopted.unwrap_or_else(|| namesake.unwrap_or_default().fresh_start())
+        let (mut branch, renamed_from) = match stored {
+            Some(own) if live.owns(&own.identity) => (own, None),
+            of_another_branch => {
+                let renamed = live.earlier_names.iter().find_map(|earlier| {
+                    let old: Branch = file::read_cache(&self.path(earlier))?;
+                    let is_same = live.has_same_reflog(&old.identity) && live.owns(&old.identity);
+                    is_same.then(|| (old, Some(self.path(earlier))))
+                });
+                renamed.unwrap_or((of_another_branch.unwrap_or_default().afresh(), None))
             }
         };
-        live.update(&mut state.identity);
-        Ok(state)
+        branch.name = name.to_owned();
+        branch.identity.tip = live.tip.map(|tip| tip.to_string()).unwrap_or_default();
+        branch.identity.birth = live.birth;
+        (branch, renamed_from)
     }
+}
 
-    /// Always fails, so that the run which finds the damage is no approval.
-    fn start_over(&self, name: &str, cause: &str) -> Result<Branch> {
-        let path = self.path(name);
-        let aside = file::set_aside(&path)?.display().to_string();
-        let state = Branch {
-            name: name.to_owned(),
-            state: State {
-                damage: Some(aside.clone()),
-                ..State::default()
-            },
-            ..Branch::default()
-        };
-        file::write(&path, &state)?;
-        Err(file::kept_aside(cause, &aside))
-    }
-
-    fn all(&self) -> Vec<Branch> {
-        let mut states = Vec::new();
-        let Ok(entries) = self.folder.read_dir() else {
-            return states;
-        };
-        for path in entries.flatten().map(|entry| entry.path()) {
-            if path.extension().is_some_and(|ending| ending == "json")
-                && let Ok(Content::Found(state)) = file::read(&path)
-            {
-                states.push(state);
-            }
-        }
-        states
-    }
+/// A branch's file, which no other process changes while this lives.
+pub struct LockedBranch {
+    pub branch: Branch,
+    path: PathBuf,
+    /// The file under the branch's earlier name, which the first save removes.
+    renamed_from: Option<PathBuf>,
+    _lock: File,
 }
 
 impl LockedBranch {
     pub fn save(&mut self) -> Result<()> {
-        let is_stored =
-            matches!(file::read(&self.path), Ok(Content::Found(it)) if self.branch == it);
-        if !is_stored {
+        if file::read_cache(&self.path).as_ref() != Some(&self.branch) {
             file::write(&self.path, &self.branch)?;
         }
-        if let Some(path) = self.adopted_from.take() {
-            // Left behind, it could only be adopted a second time.
+        if let Some(path) = self.renamed_from.take() {
             drop(std::fs::remove_file(path));
         }
         Ok(())

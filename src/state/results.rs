@@ -2,21 +2,77 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::Duration;
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::file::{self, Content};
-use super::key::Key;
 use crate::error::{Kind, Result};
 use crate::progress::Progress;
 use crate::system::parallel::lock;
+use crate::text::digest;
 
 const KEPT_FOR: Duration = Duration::from_secs(90 * 24 * 3600);
+
+/// The name of a stored result: a hash of everything that went into it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Key(String);
+
+/// A key becomes a file's name, so nothing else may pass for one.
+impl TryFrom<String> for Key {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let is_digest = text.len() == 32 && text.chars().all(|c| c.is_ascii_hexdigit());
+        is_digest
+            .then_some(Self(text))
+            .ok_or("not the name of a result")
+    }
+}
+
+/// All that shapes a model's answer, besides the code.
+pub struct ModelInputs<'a> {
+    pub reviewer: &'a str,
+    pub prompt: &'a str,
+    /// The tools' names, and the commands that they may run.
+    pub tools: String,
+    pub model: String,
+    /// The effort, and what the user adds to each request.
+    pub tuning: Vec<String>,
+    pub criteria: Vec<&'a str>,
+    /// A digest of our own words to the model, so that a better prompt replays no old answer.
+    pub protocol: &'a str,
+}
+
+impl Key {
+    pub fn new<T: AsRef<[u8]>>(inputs: impl IntoIterator<Item = T>) -> Self {
+        Self(digest::of(inputs))
+    }
+
+    pub fn of_model(inputs: &ModelInputs) -> Self {
+        let mut fields = vec![inputs.reviewer, inputs.prompt, &inputs.tools, &inputs.model];
+        fields.extend(&inputs.criteria);
+        fields.push(inputs.protocol);
+        fields.extend(inputs.tuning.iter().map(String::as_str));
+        Self::new(fields)
+    }
+
+    /// The key of a result that has these inputs as well.
+    pub fn and<T: AsRef<[u8]>>(&self, inputs: impl IntoIterator<Item = T>) -> Self {
+        let inputs: Vec<T> = inputs.into_iter().collect();
+        let more = inputs.iter().map(AsRef::as_ref);
+        Self::new(std::iter::once(self.0.as_bytes()).chain(more))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
 
 pub struct Results {
     /// `None` keeps nothing.
@@ -47,36 +103,24 @@ impl Results {
     }
 
     pub fn get<T: DeserializeOwned>(&self, key: &Key) -> Option<T> {
-        if !self.replays {
-            return None;
-        }
-        match self.read(&self.path(key)?) {
-            Ok(Some(value)) => {
+        let path = self.path(key).filter(|_| self.replays)?;
+        let warning = match file::read(&path) {
+            Ok(Content::Found(value)) => {
                 lock(&self.used).push(key.clone());
-                Some(value)
+                return Some(value);
             }
-            Ok(None) => None,
-            Err(error) => {
-                lock(&self.warnings).push(error.message);
-                None
-            }
-        }
-    }
-
-    fn read<T: DeserializeOwned>(&self, path: &Path) -> Result<Option<T>> {
-        match file::read(path)? {
-            Content::Found(value) => Ok(Some(value)),
-            Content::Absent | Content::Newer => Ok(None),
-            Content::Damaged(cause) => {
-                let aside = file::set_aside(path)?;
-                lock(&self.warnings).push(format!(
-                    "a stored result was damaged ({cause}) and is kept aside as {}; \
-                     it is made again",
-                    aside.display()
-                ));
-                Ok(None)
-            }
-        }
+            Ok(Content::Absent | Content::Newer) => return None,
+            Ok(Content::Damaged(cause)) => match file::set_aside(&path) {
+                Ok(aside) => format!(
+                    "a stored result was damaged ({cause}) and is kept aside as {aside}; \
+                     it is made again"
+                ),
+                Err(error) => error.message,
+            },
+            Err(error) => error.message,
+        };
+        lock(&self.warnings).push(warning);
+        None
     }
 
     /// A result that cannot be stored still counts for this run.
@@ -91,20 +135,15 @@ impl Results {
         }
     }
 
-    /// Replies are no results: they are never exported, and without replays they are not written.
+    /// Unlike a result, a reply is never exported, and without replays it is not written.
     fn reply_path(&self, key: &Key) -> Option<PathBuf> {
-        if !self.replays {
-            return None;
-        }
-        Some(self.path(key)?.with_extension("reply"))
+        let path = self.path(key).filter(|_| self.replays)?;
+        Some(path.with_extension("reply"))
     }
 
     /// One turn of an unfinished context. A damaged one is asked for again, and overwritten.
     pub fn get_reply(&self, key: &Key) -> Option<Value> {
-        match file::read(&self.reply_path(key)?) {
-            Ok(Content::Found(reply)) => Some(reply),
-            _ => None,
-        }
+        file::read_cache(&self.reply_path(key)?)
     }
 
     pub fn put_reply(&self, key: &Key, reply: &Value) {
@@ -131,7 +170,7 @@ impl Results {
             return Ok(None);
         };
         let path = result.with_extension("lock");
-        match super::lock::lock(&path, wait, progress) {
+        match file::lock(&path, wait, progress) {
             Ok(file) => Ok(Some(Reservation { path, _lock: file })),
             Err(error) if error.kind == Kind::TimedOut => Err(error),
             // Where nothing can be written, `put` says so.
@@ -140,19 +179,18 @@ impl Results {
     }
 
     fn remove_old(&self) {
-        let Some(Ok(entries)) = self.folder.as_deref().map(Path::read_dir) else {
-            return;
-        };
-        for entry in entries.flatten() {
+        let Some(folder) = &self.folder else { return };
+        for path in ["json", "lock", "reply"]
+            .map(|it| file::list(folder, it))
+            .concat()
+        {
             // The folder may be one that the user chose, so only what looks like ours goes.
-            let name = entry.file_name().to_string_lossy().into_owned();
-            let mut endings = [".json", ".lock", ".reply"].into_iter();
-            let stem = endings.find_map(|ending| name.strip_suffix(ending));
-            let is_ours = stem.and_then(Key::parse).is_some();
-            let modified = entry.metadata().and_then(|file| file.modified());
+            let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+            let is_ours = Key::try_from(stem.into_owned()).is_ok();
+            let modified = path.metadata().and_then(|file| file.modified());
             let is_old = modified.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > KEPT_FOR));
             if is_ours && is_old {
-                drop(std::fs::remove_file(entry.path()));
+                drop(std::fs::remove_file(path));
             }
         }
     }
@@ -168,7 +206,10 @@ impl Results {
 
     pub fn import(&self, entries: &BTreeMap<String, Value>) -> Result<()> {
         for (name, value) in entries {
-            if let Some(path) = Key::parse(name).and_then(|key| self.path(&key)) {
+            if let Some(path) = Key::try_from(name.clone())
+                .ok()
+                .and_then(|key| self.path(&key))
+            {
                 file::write(&path, value)?;
             }
         }
@@ -182,7 +223,7 @@ impl Results {
 
 impl Drop for Reservation {
     fn drop(&mut self) {
-        // At worst a third run then makes a new lock, and pays for a result that this one failed at.
+        // At worst a waiting run and a new one then both make a result that this run failed to.
         drop(std::fs::remove_file(&self.path));
     }
 }

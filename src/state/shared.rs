@@ -1,14 +1,18 @@
 //! The dismissals that a team commits: a YAML list that people read, review and edit.
+//!
+//! The names of an entry's fields are released: never change one.
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::shared_entry::Entry;
+use crate::domain::{ChangeMark, Evidence, Finding, Severity, Side};
 use crate::error::{Context, Error, Result};
-use crate::gate::HumanDecision;
+use crate::gate::{Action, HumanDecision};
 use crate::git::{DISMISSALS_FILE, Snapshot};
+use crate::secrets;
 use crate::system::files;
+use crate::text::{fold, loose};
 
 pub const SHARED_FILE: &str = DISMISSALS_FILE;
 
@@ -19,85 +23,85 @@ const HEADER: &str = "\
 
 /// A missing or empty file has no entries.
 pub fn read_shared(files: &Snapshot, limit: usize) -> Result<Vec<HumanDecision>> {
-    let Some(found) = files.entry(SHARED_FILE)? else {
-        return Ok(Vec::new());
-    };
     // A link's target has another name, under which a model could read it.
-    if !found.is_file() {
+    if files.entry(SHARED_FILE)?.is_some_and(|it| !it.is_file()) {
         return Err(Error::new(format!("{SHARED_FILE} is not a regular file")));
     }
-    let text = files.settings_text(SHARED_FILE, limit)?.unwrap_or_default();
-    let mut entries = Vec::new();
-    add_distinct(&mut entries, parse(&text)?);
-    Ok(entries.into_iter().map(Entry::into_decision).collect())
+    parse(&files.settings_text(SHARED_FILE, limit)?.unwrap_or_default())
 }
 
 /// Adds the dismissed findings among `decisions` to the file in the working tree, and keeps what
 /// it holds byte for byte. On an error nothing has changed.
 pub fn share(work_dir: &Path, decisions: &[HumanDecision]) -> Result<PathBuf> {
     let path = work_dir.join(SHARED_FILE);
-    for place in path.ancestors().take_while(|place| *place != work_dir) {
-        if place.is_symlink() {
-            let message = format!("{} is a symlink, so it is not written to", place.display());
-            return Err(Error::new(message));
-        }
+    let mut places = path.ancestors().take_while(|place| *place != work_dir);
+    if let Some(link) = places.find(|place| place.is_symlink()) {
+        let message = format!("{} is a symlink, so it is not written to", link.display());
+        return Err(Error::new(message));
     }
     let before = match std::fs::read_to_string(&path) {
         Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => HEADER.to_owned(),
         other => other.context(format_args!("cannot read {SHARED_FILE}"))?,
     };
-    let mut entries = parse(&before)?;
-    let known = entries.len();
-    add_distinct(&mut entries, decisions.iter().filter_map(Entry::of));
-    let added = &entries[known..];
-    if added.is_empty() {
+
+    let mut all = parse(&before)?;
+    let known = all.len();
+    for entry in decisions.iter().filter_map(to_entry) {
+        add_distinct(&mut all, from_entry(&entry).map_err(Error::new)?);
+    }
+    if all.len() == known {
         return Ok(path);
     }
-    let after = appended(&before, added)?;
-    let reads_back = parse(&after).is_ok_and(|all| all.get(known..) == Some(added));
-    if !reads_back {
-        return Err(
-            Error::new(format!("cannot add to the end of {SHARED_FILE}"))
-                .hint("Write it as one list, with `- ` before each entry."),
-        );
+
+    let after = appended(&before, all[known..].iter().filter_map(to_entry))?;
+    if !parse(&after).is_ok_and(|read| read.iter().map(identity).eq(all.iter().map(identity))) {
+        let error = Error::new(format!("cannot add to the end of {SHARED_FILE}"));
+        return Err(error.hint("Write it as one list, with `- ` before each entry."));
     }
     files::write_atomically(&path, after.as_bytes(), 0o666)?;
     Ok(path)
 }
 
-fn add_distinct(entries: &mut Vec<Entry>, more: impl IntoIterator<Item = Entry>) {
-    for entry in more {
-        if !entries.iter().any(|known| known.is_same_dismissal(&entry)) {
-            entries.push(entry);
-        }
+fn parse(text: &str) -> Result<Vec<HumanDecision>> {
+    let document = serde_yaml::from_str(text.trim_start_matches('\u{feff}'));
+    let entries = match document.context(format_args!("{SHARED_FILE} is not valid YAML"))? {
+        Value::Null => Vec::new(),
+        Value::Array(entries) => entries,
+        _ => return Err(Error::new(format!("{SHARED_FILE} is not a list"))),
+    };
+    let mut decisions = Vec::new();
+    for (entry, number) in entries.iter().zip(1..) {
+        let broken = |fault| Error::new(format!("{SHARED_FILE}: entry {number} has {fault}"));
+        add_distinct(&mut decisions, from_entry(entry).map_err(broken)?);
+    }
+    Ok(decisions)
+}
+
+fn add_distinct(all: &mut Vec<HumanDecision>, new: HumanDecision) {
+    if !all.iter().any(|known| identity(known) == identity(&new)) {
+        all.push(new);
     }
 }
 
-fn parse(text: &str) -> Result<Vec<Entry>> {
-    let document: Value = serde_yaml::from_str(text.trim_start_matches('\u{feff}'))
-        .context(format_args!("{SHARED_FILE} is not valid YAML"))?;
-    let items = match document {
-        Value::Null => Vec::new(),
-        Value::Array(items) => items,
-        _ => return Err(Error::new(format!("{SHARED_FILE} is not a list"))),
+/// The id is not enough: it stays when a neighbouring line changes, which ends the dismissal.
+fn identity(decision: &HumanDecision) -> Option<(&str, Severity, &str, usize)> {
+    let Action::DismissFinding(finding) = &decision.action else {
+        return None;
     };
-    let mut entries = Vec::new();
-    for (item, number) in items.iter().zip(1..) {
-        let entry = Entry::read(item)
-            .map_err(|cause| Error::new(format!("{SHARED_FILE}: entry {number} {cause}")))?;
-        entries.push(entry);
-    }
-    Ok(entries)
+    let first = finding.evidence.first()?;
+    Some((&finding.id, finding.severity, &first.quote, first.copies))
 }
 
 /// `before` with `entries` at its end, in its own indentation and line ends.
-fn appended(before: &str, entries: &[Entry]) -> Result<String> {
-    let line_end = if before.contains("\r\n") {
-        "\r\n"
-    } else {
-        "\n"
-    };
-    let indent = list_indent(before);
+fn appended(before: &str, entries: impl Iterator<Item = Value>) -> Result<String> {
+    let crlf = before.contains("\r\n");
+    let line_end = if crlf { "\r\n" } else { "\n" };
+    let mut lines = before.trim_start_matches('\u{feff}').lines();
+    let first_item = lines.find(|line| line.split_whitespace().next() == Some("-"));
+    let (indent, _) = first_item
+        .and_then(|it| it.split_once('-'))
+        .unwrap_or_default();
+
     // Nothing can follow the empty list's brackets.
     let mut text: String = before
         .split_inclusive('\n')
@@ -118,187 +122,118 @@ fn appended(before: &str, entries: &[Entry]) -> Result<String> {
     Ok(text)
 }
 
-fn list_indent(text: &str) -> &str {
-    for line in text.trim_start_matches('\u{feff}').lines() {
-        if line.split_whitespace().next() == Some("-") {
-            return &line[..line.len() - line.trim_start().len()];
-        }
+/// `None` unless the decision dismisses a finding.
+fn to_entry(decision: &HumanDecision) -> Option<Value> {
+    let Action::DismissFinding(finding) = &decision.action else {
+        return None;
+    };
+    // A secret is known by its id alone. Other evidence comes from masked text.
+    let evidence = finding.evidence.iter().filter(|_| !finding.is_secret);
+    let quotes = evidence.map(|quote| {
+        without_defaults(json!({
+            "file": quote.file,
+            "line": quote.line,
+            "side": (quote.side == Side::Old).then_some("old"),
+            "copies": quote.copies.max(1),
+            "neighbours": quote.neighbours,
+            "text": quote.quote.trim_end(),
+        }))
+    });
+    Some(without_defaults(json!({
+        "id": finding.id,
+        "file": finding.file,
+        "line": finding.line,
+        "severity": finding.severity,
+        "title": secrets::mask(&finding.title).trim_end(),
+        "reason": secrets::mask(&decision.why).trim_end(),
+        "who": secrets::mask(&decision.who).trim_end(),
+        "when": decision.when,
+        "commit": decision.change.head,
+        "secret": finding.is_secret,
+        "spared": decision.spared,
+        "line_in_quote": Some(finding.line_in_quote).filter(|line| *line > 0),
+        "quotes": quotes.collect::<Vec<_>>(),
+    })))
+}
+
+fn without_defaults(mut object: Value) -> Value {
+    let defaults = [Value::Null, json!(false), json!(""), json!([])];
+    if let Value::Object(fields) = &mut object {
+        fields.retain(|_, value| !defaults.contains(value));
     }
-    ""
+    object
+}
+
+/// People edit the file, so it is read loosely. The error follows "entry 3 has" in a message.
+fn from_entry(entry: &Value) -> Result<HumanDecision, &'static str> {
+    let optional = |name| loose::text(entry, &[name]).unwrap_or_default();
+    // `loose` matches a name of two letters only as it is spelled.
+    let id = loose::text(entry, &["id", "Id", "ID"]).ok_or("no `id`")?;
+    let mut finding = Finding {
+        id: id.to_lowercase(),
+        file: loose::text(entry, &["file"]).ok_or("no `file`")?,
+        line: loose::number(entry, &["line"]).unwrap_or(1),
+        // An entry without a severity covers every one.
+        severity: match fold(&optional("severity")).as_str() {
+            "" | "blocker" => Severity::Blocker,
+            "shouldfix" => Severity::ShouldFix,
+            "nit" => Severity::Nit,
+            _ => return Err("a `severity` that is not blocker, should-fix or nit"),
+        },
+        title: optional("title"),
+        line_in_quote: loose::number(entry, &["line_in_quote"]).unwrap_or(0),
+        is_secret: loose::is_on(entry, &["secret"]),
+        ..Finding::default()
+    };
+
+    let mut quotes = loose::list(entry, &["quotes"]);
+    match (quotes.is_empty(), finding.is_secret) {
+        (true, false) => return Err("no `quotes`"),
+        // A finding always has evidence.
+        (true, true) => quotes.push(json!({"text": "[masked]"})),
+        (false, _) => {}
+    }
+    for quote in &quotes {
+        finding.evidence.push(from_quote(quote, &finding)?);
+    }
+    Ok(HumanDecision {
+        action: Action::DismissFinding(Box::new(finding)),
+        who: optional("who"),
+        when: optional("when"),
+        why: optional("reason"),
+        change: ChangeMark::of_head(&optional("commit")),
+        spared: texts(entry, "spared"),
+        ..HumanDecision::default()
+    })
+}
+
+/// A quote that names no file or line has the finding's.
+fn from_quote(quote: &Value, finding: &Finding) -> Result<Evidence, &'static str> {
+    let text = loose::text(quote, &["text"]).ok_or("a quote without `text`")?;
+    let text = text.trim_end();
+    let line = loose::number(quote, &["line"])
+        .unwrap_or(finding.line)
+        .max(1);
+    Ok(Evidence {
+        file: loose::text(quote, &["file"]).unwrap_or_else(|| finding.file.clone()),
+        line,
+        end_line: line.saturating_add(text.matches('\n').count() as u32),
+        quote: text.to_owned(),
+        side: match fold(&loose::text(quote, &["side"]).unwrap_or_default()).as_str() {
+            "" | "new" => Side::New,
+            "old" => Side::Old,
+            _ => return Err("a `side` that is neither new nor old"),
+        },
+        copies: loose::number(quote, &["copies"]).unwrap_or(1).max(1) as usize,
+        neighbours: texts(quote, "neighbours"),
+    })
+}
+
+fn texts(object: &Value, name: &str) -> Vec<String> {
+    let items = loose::list(object, &[name]);
+    items.iter().map(loose::as_text).collect()
 }
 
 #[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-    use crate::domain::{Finding, Side};
-    use crate::gate::Action;
-    use crate::git::Repo;
-    use crate::testing::seeded;
-
-    const ONE: &str =
-        "- id: abc1\n  file: cart.py\n  line: 5\n  who: Ann\n  quotes:\n  - text: pay(1)\n";
-
-    /// What `read_shared` makes of `text` once it is committed.
-    fn committed(text: &str) -> Result<Vec<HumanDecision>> {
-        let folder = tempfile::tempdir().unwrap();
-        let git = git2::Repository::init_bare(folder.path()).unwrap();
-        let mut update = git2::build::TreeUpdateBuilder::new();
-        let blob = git.blob(text.as_bytes()).unwrap();
-        update.upsert(SHARED_FILE, blob, git2::FileMode::Blob);
-        let empty = git.treebuilder(None).unwrap().write().unwrap();
-        let tree = update.create_updated(&git, &git.find_tree(empty).unwrap());
-        let tree = git.find_tree(tree.unwrap()).unwrap();
-        let author = git2::Signature::now("a", "a").unwrap();
-        let commit = git.commit(None, &author, &author, "m", &tree, &[]).unwrap();
-        let repo = Repo::open_at(folder.path()).unwrap();
-        read_shared(&Snapshot::of_commit(&repo, Some(commit)).unwrap(), 1 << 16)
-    }
-
-    fn dismissal(id: &str) -> HumanDecision {
-        committed(&ONE.replace("abc1", id)).unwrap().remove(0)
-    }
-
-    fn finding(decision: &mut HumanDecision) -> &mut Finding {
-        match &mut decision.action {
-            Action::DismissFinding(finding) => finding,
-            other => panic!("{other:?}"),
-        }
-    }
-
-    /// The outcome of sharing into a file that holds `before`, and the file's text afterwards.
-    fn shared(before: &str, decisions: &[HumanDecision]) -> (Result<PathBuf>, String) {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join(SHARED_FILE);
-        files::write_atomically(&path, before.as_bytes(), 0o666).unwrap();
-        let outcome = share(folder.path(), decisions);
-        (outcome, std::fs::read_to_string(path).unwrap())
-    }
-
-    #[test]
-    fn untidy_files_read_like_a_clean_one_and_keep_their_text() {
-        let indented: String = ONE.lines().map(|line| format!("  {line}\n")).collect();
-        for text in [
-            ONE.replace('\n', "\r\n"),
-            format!("\u{feff}{ONE}"),
-            format!("# ours\n---\n{}", ONE.replace('\n', " # why\n")),
-            ONE.replace('\n', "\n\n"),
-            ONE.replace("id:", "ID:").replace("text:", "Text:"),
-            ONE.replace("abc1", "ABC1"),
-            ONE.repeat(2),
-            ONE.trim_end().to_owned(),
-            indented,
-        ] {
-            assert_eq!(committed(&text).unwrap(), [dismissal("abc1")], "{text}");
-            let both = [dismissal("abc1"), dismissal("def2")];
-            let (outcome, after) = shared(&text, &[&both[..], &both[..]].concat());
-            outcome.unwrap();
-            assert!(after.starts_with(&text), "{after}");
-            assert_eq!(after.matches("def2").count(), 1);
-            assert_eq!(committed(&after).unwrap(), both);
-            if text.contains('\r') {
-                assert!(!after.replace("\r\n", "").contains('\n'));
-            }
-        }
-    }
-
-    #[test]
-    fn an_empty_file_has_no_entries_and_can_be_added_to() {
-        for text in ["", "\n\n", "\u{feff}", "# none yet", "---\n", "[]\n"] {
-            assert_eq!(committed(text).unwrap(), [], "{text}");
-            let (_, after) = shared(text, &[dismissal("abc1")]);
-            assert_eq!(committed(&after).unwrap(), [dismissal("abc1")], "{text}");
-        }
-    }
-
-    #[test]
-    fn a_broken_file_names_its_fault_and_is_left_alone() {
-        for (text, cause) in [
-            ("- id: [", "not valid YAML"),
-            ("id: abc1", "not a list"),
-            ("- file: a.py", "entry 1 has no `id`"),
-            ("- {id: a, file: a.py}", "entry 1 has no `quotes`"),
-            (&format!("{ONE}    side: left"), "`side`"),
-        ] {
-            let message = committed(text).unwrap_err().message;
-            assert!(message.contains(cause), "{message}");
-            let (outcome, after) = shared(text, &[dismissal("def2")]);
-            assert_eq!(outcome.unwrap_err().message, message);
-            assert_eq!(after, text);
-        }
-        let in_brackets = "[{id: a, file: a.py, secret: true}]";
-        let (outcome, after) = shared(in_brackets, &[dismissal("def2")]);
-        assert!(outcome.unwrap_err().message.contains("cannot add"));
-        assert_eq!(after, in_brackets);
-    }
-
-    #[test]
-    fn neither_a_secret_nor_a_criterion_is_written() {
-        let token = format!("ghp_{}", "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6");
-        let mut secret = dismissal("abc1");
-        secret.why = format!("{token} is revoked");
-        finding(&mut secret).is_secret = true;
-        finding(&mut secret).evidence[0].quote = token.clone();
-        let mut criterion = dismissal("def2");
-        criterion.action = Action::DismissCriterion("Totals are rounded".into());
-        let (_, after) = shared("", &[secret, criterion]);
-        assert!(!after.contains(&token[4..]), "{after}");
-        let mut read = committed(&after).unwrap();
-        assert_eq!(read.len(), 1);
-        assert!(finding(&mut read[0]).is_secret);
-    }
-
-    #[cfg(unix)]
-    #[test]
-    fn nothing_is_written_through_a_link() {
-        for link in [".diff-review", SHARED_FILE] {
-            let folder = tempfile::tempdir().unwrap();
-            let link = folder.path().join(link);
-            let target = folder.path().join("target");
-            std::fs::create_dir_all(link.parent().unwrap()).unwrap();
-            std::os::unix::fs::symlink(&target, &link).unwrap();
-            let error = share(folder.path(), &[dismissal("abc1")]).unwrap_err();
-            assert!(error.message.contains("symlink"));
-            assert!(link.is_symlink() && !target.exists());
-        }
-    }
-
-    proptest! {
-        #![proptest_config(seeded(24))]
-
-        #[test]
-        fn what_is_shared_reads_back(
-            texts in prop::collection::vec(
-                "(\\PC{0,4}|\n|\r|\t|  |- |: | #|---|\\[\\]|'|\"|\u{85}|\u{2028}|\u{feff}){0,6}(x|null|12|~)",
-                1..4,
-            ),
-            id in "[0-9e]{7}",
-            line in 1..9000u32,
-            copies in 1..4usize,
-            side in prop::sample::select(&[Side::New, Side::Old][..]),
-        ) {
-            let folder = tempfile::tempdir().unwrap();
-            let mut decisions = Vec::new();
-            for (number, text) in texts.iter().enumerate() {
-                let mut decision = dismissal("abc1");
-                decision.why = text.clone();
-                decision.spared = vec![id.clone()];
-                let finding = finding(&mut decision);
-                finding.id = format!("{id}{number}");
-                finding.title = text.clone();
-                finding.line_in_quote = 1;
-                let quote = &mut finding.evidence[0];
-                quote.quote = text.clone();
-                quote.line = line;
-                quote.end_line = line + text.lines().count() as u32 - 1;
-                quote.copies = copies;
-                quote.side = side;
-                decisions.push(decision);
-                let path = share(folder.path(), &decisions).unwrap();
-                let written = std::fs::read_to_string(path).unwrap();
-                prop_assert_eq!(&committed(&written).unwrap(), &decisions);
-            }
-        }
-    }
-}
+#[path = "shared_tests.rs"]
+mod tests;

@@ -1,20 +1,22 @@
 //! The state that outlives a job, kept in the last line of the summary comment.
 
 use std::collections::BTreeMap;
-use std::io::{Read, Write};
-
-use serde::{Deserialize, Serialize};
+use std::io::{BufReader, Read};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use flate2::Compression;
+use flate2::read::{ZlibDecoder, ZlibEncoder};
 use hmac::{Hmac, KeyInit, Mac};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::Sha256;
 
-use super::fixes::Fixes;
+use super::threads::Fixes;
 use crate::domain::{ChangeMark, Finding};
 use crate::error::{Context, Error, Result};
 use crate::gate::{Case, LastReview, Review, State};
+use crate::output::cut_markdown;
 use crate::state::Branch;
 
 pub const SUMMARY_MARKER: &str = "<!-- diff-review summary -->";
@@ -47,61 +49,43 @@ pub struct Seal<'a> {
 }
 
 impl Seal<'_> {
-    fn over(&self, encoded: &str) -> Option<String> {
-        let mac = Hmac::<Sha256>::new_from_slice(self.secret?.as_bytes()).ok()?;
-        Some(
-            BASE64_STANDARD.encode(
-                mac.chain_update(format!("{}\n{encoded}", self.request))
-                    .finalize()
-                    .into_bytes(),
-            ),
-        )
+    fn sign(&self, encoded: &str) -> Option<String> {
+        let mut mac = Hmac::<Sha256>::new_from_slice(self.secret?.as_bytes()).ok()?;
+        mac.update(format!("{}\n{encoded}", self.request).as_bytes());
+        Some(BASE64_STANDARD.encode(mac.finalize().into_bytes()))
     }
 }
 
 impl CommentState {
     /// `None` when it is damaged, or not what we wrote.
     pub fn read(comment: &str, seal: &Seal) -> Result<Option<Self>> {
-        let line = comment
-            .trim_end()
-            .lines()
-            .last()
-            .and_then(|line| line.strip_prefix(STATE_START)?.strip_suffix(" -->"));
+        let line = comment.trim_end().lines().last();
+        let line = line.and_then(|line| line.strip_prefix(STATE_START)?.strip_suffix(" -->"));
         let words: Vec<_> = line.unwrap_or_default().split(' ').collect();
-        if words[0]
-            .parse::<u32>()
-            .is_ok_and(|version| version > VERSION)
-        {
-            return Err(
-                Error::new("the summary comment was written by a newer diff-review")
-                    .hint("Upgrade diff-review; the comment is left as it is."),
-            );
+        if words[0].parse().ok() > Some(VERSION) {
+            let error = Error::new("the summary comment was written by a newer diff-review");
+            return Err(error.hint("Upgrade diff-review; the comment is left as it is."));
         }
         let [_, encoded, signature] = words[..] else {
             return Ok(None);
         };
-        let packed = BASE64_STANDARD
-            .decode(encoded)
-            .ok()
-            .filter(|_| seal.over(encoded).is_none_or(|own| own == signature))
-            .unwrap_or_default();
-        let unpacked = flate2::read::ZlibDecoder::new(packed.as_slice()).take(16 << 20);
-        Ok(serde_json::from_reader(std::io::BufReader::new(unpacked)).ok())
+        if seal.sign(encoded).is_some_and(|own| own != signature) {
+            return Ok(None);
+        }
+        let packed = BASE64_STANDARD.decode(encoded).unwrap_or_default();
+        let json = ZlibDecoder::new(packed.as_slice()).take(16 << 20);
+        Ok(serde_json::from_reader(BufReader::new(json)).ok())
     }
 
     fn encode(&self, seal: &Seal) -> Result<String> {
-        let mut packer = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::best());
         let json = serde_json::to_vec(self).context("cannot encode the state")?;
-        let encoded = BASE64_STANDARD.encode(
-            packer
-                .write_all(&json)
-                .and_then(|()| packer.finish())
-                .context("cannot encode the state")?,
-        );
-        Ok(format!(
-            "{STATE_START}{VERSION} {encoded} {} -->",
-            seal.over(&encoded).unwrap_or_else(|| "unsigned".into())
-        ))
+        let mut packed = Vec::new();
+        ZlibEncoder::new(json.as_slice(), Compression::best())
+            .read_to_end(&mut packed)
+            .context("cannot encode the state")?;
+        let encoded = BASE64_STANDARD.encode(packed);
+        let signature = seal.sign(&encoded).unwrap_or_else(|| "unsigned".into());
+        Ok(format!("{STATE_START}{VERSION} {encoded} {signature} -->"))
     }
 
     /// Gives up the replay, then scripts, then the record of fixes, then prose, then all but ten
@@ -130,10 +114,8 @@ impl CommentState {
     /// `ending` is never cut.
     pub fn into_comment(self, page: &str, ending: &str, seal: &Seal) -> Result<String> {
         let state = self.encode_to_fit(seal)?;
-        let page = crate::output::cut_markdown(
-            page,
-            LONGEST_COMMENT.saturating_sub(state.len() + ending.len()),
-        );
+        let room = LONGEST_COMMENT.saturating_sub(state.len() + ending.len());
+        let page = cut_markdown(page, room);
         Ok(format!("{SUMMARY_MARKER}\n{page}{ending}\n{state}"))
     }
 }
@@ -154,11 +136,7 @@ fn findings(state: &mut State, most: usize) -> Vec<&mut Finding> {
         lists.extend([&mut review.findings, &mut review.fixed]);
     }
     state.blockers.truncate(most);
-    let mut all: Vec<_> = state
-        .blockers
-        .iter_mut()
-        .map(|it| &mut it.finding)
-        .collect();
+    let mut all = Vec::from_iter(state.blockers.iter_mut().map(|it| &mut it.finding));
     for list in lists {
         list.truncate(most);
         all.extend(list);

@@ -3,9 +3,9 @@
 use std::collections::{BTreeSet, HashMap};
 use std::time::SystemTime;
 
+use super::journal::Entry;
 use crate::domain::{Finding, Mark};
 use crate::gate::{Action, Bill, CaseState, Event, HumanDecision, LeftOpen, Work};
-use crate::state::Logged;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Fate {
@@ -16,7 +16,7 @@ pub enum Fate {
 }
 
 pub struct Blocker {
-    /// Format version 1 kept no times.
+    /// Format 1 kept no times.
     pub raised: Option<SystemTime>,
     pub fate: Fate,
     pub reviewers: Vec<String>,
@@ -29,29 +29,27 @@ pub struct Blockers {
     pub all: Vec<Blocker>,
     /// A blocker gets a new id when its code moves. All its ids lead to it.
     by_id: HashMap<String, usize>,
-    /// Leads to the open blockers of some work. It may also hold ones that have closed since.
-    by_mark: HashMap<Mark, BTreeSet<usize>>,
-    /// By run: its new blockers, whose models only the bill will name.
+    /// Each run's new blockers, until the run's bill names the models that raised them.
     unbilled: HashMap<Option<String>, Vec<usize>>,
-    /// The model that last played each reviewer. A replay's bill names none.
-    players: HashMap<String, String>,
+    /// The model that each reviewer last used. A replay's bill names none.
+    models: HashMap<String, String>,
 }
 
 impl Blockers {
-    pub fn apply(&mut self, logged: &Logged, event: &Event) {
+    pub fn apply(&mut self, entry: &Entry, event: &Event) {
         match event {
-            Event::LeftOpen(open) => self.leave_open(logged, open),
-            Event::Reopened(finding) => self.hold_open(logged, finding),
+            Event::LeftOpen(open) => self.leave_open(entry, open),
+            Event::Reopened(finding) => self.hold_open(entry, finding),
             Event::DismissedOnBase(finding) => self.close(finding, Fate::Dismissed),
-            Event::Decided(decision) => self.decide(&logged.work, decision),
-            Event::Imported(import) => self.import(&logged.work, &import.history),
-            Event::Ran(bill) => self.name_models(logged, bill),
+            Event::Decided(decision) => self.decide(&entry.work, decision),
+            Event::Imported(import) => self.import(&entry.work, &import.history),
+            Event::Ran(bill) => self.name_models(entry, bill),
             _ => {}
         }
     }
 
-    fn leave_open(&mut self, logged: &Logged, open: &LeftOpen) {
-        for event in &logged.events {
+    fn leave_open(&mut self, entry: &Entry, open: &LeftOpen) {
+        for event in &entry.events {
             if let Event::Reviewed(review) = event {
                 for finding in review.fixed.iter().chain(&open.cleared) {
                     self.close(finding, Fate::Fixed);
@@ -59,9 +57,9 @@ impl Blockers {
             }
         }
         // What is neither fixed nor listed again was covered by a person's decision on its code.
-        self.close_all_of(&logged.work, Fate::Dismissed);
+        self.close_all_of(&entry.work, Fate::Dismissed);
         for finding in &open.blockers {
-            self.hold_open(logged, finding);
+            self.hold_open(entry, finding);
         }
     }
 
@@ -80,19 +78,19 @@ impl Blockers {
         }
     }
 
-    /// Format version 1 kept a branch's state and not its events, so this is all that is left.
-    fn import(&mut self, work: &Work, history: &CaseState) {
+    /// Format 1 kept a branch's state and not its events, so this is all that is left.
+    fn import(&mut self, work: &Work, case: &CaseState) {
         let mut known = Vec::new();
-        for review in history.rounds.iter().chain(&history.last) {
+        for review in case.rounds.iter().chain(&case.last) {
             known.extend(review.fixed.iter().map(|it| (it, Fate::Fixed)));
         }
-        for decision in &history.decisions {
+        for decision in &case.decisions {
             match &decision.action {
                 Action::DismissFinding(finding) if finding.blocking => {
                     known.push((finding, Fate::Dismissed));
                 }
                 Action::SignOff { .. } => {
-                    let shown = history.last.iter().flat_map(|review| &review.findings);
+                    let shown = case.last.iter().flat_map(|review| &review.findings);
                     let accepted = shown.filter(|it| it.blocking).chain(&decision.accepted);
                     known.extend(accepted.map(|it| (it, Fate::SignedOff)));
                 }
@@ -103,43 +101,40 @@ impl Blockers {
             let index = self.find_or_add(finding, None);
             self.all[index].fate = fate;
         }
-        for finding in &history.outstanding {
+        for finding in &case.outstanding {
             let index = self.find_or_add(finding, None);
             self.open(index, work.marks.iter().cloned().collect());
         }
     }
 
-    fn name_models(&mut self, logged: &Logged, bill: &Bill) {
+    fn name_models(&mut self, entry: &Entry, bill: &Bill) {
         for share in &bill.shares {
-            self.players
-                .insert(share.reviewer.clone(), share.model.clone());
+            let reviewer = share.reviewer.clone();
+            self.models.insert(reviewer, share.model.clone());
         }
-        for index in self.unbilled.remove(&logged.run).unwrap_or_default() {
+        for index in self.unbilled.remove(&entry.run).unwrap_or_default() {
             let blocker = &mut self.all[index];
             if let [model] = &bill.models[..] {
                 blocker.models.insert(model.clone());
             } else {
-                let players = blocker.reviewers.iter().map(|it| self.players.get(it));
-                blocker.models.extend(players.flatten().cloned());
+                let models = blocker.reviewers.iter().map(|it| self.models.get(it));
+                blocker.models.extend(models.flatten().cloned());
             }
         }
     }
 
-    fn hold_open(&mut self, logged: &Logged, finding: &Finding) {
+    fn hold_open(&mut self, entry: &Entry, finding: &Finding) {
         let is_new = self.find(finding).is_none();
-        let index = self.find_or_add(finding, Some(logged.time));
+        let index = self.find_or_add(finding, Some(entry.time));
         // No model finds a secret.
         if is_new && !finding.is_secret {
-            let unbilled = self.unbilled.entry(logged.run.clone()).or_default();
+            let unbilled = self.unbilled.entry(entry.run.clone()).or_default();
             unbilled.push(index);
         }
         self.open(index, finding.origin.marks.clone());
     }
 
     fn open(&mut self, index: usize, marks: Vec<Mark>) {
-        for mark in &marks {
-            self.by_mark.entry(mark.clone()).or_default().insert(index);
-        }
         self.all[index].marks = marks;
         self.all[index].fate = Fate::Open;
     }
@@ -153,12 +148,9 @@ impl Blockers {
     }
 
     fn close_all_of(&mut self, work: &Work, fate: Fate) {
-        for mark in &work.marks {
-            for index in self.by_mark.remove(mark).unwrap_or_default() {
-                let blocker = &mut self.all[index];
-                if blocker.fate == Fate::Open && work.shares(&blocker.marks) {
-                    blocker.fate = fate;
-                }
+        for blocker in &mut self.all {
+            if blocker.fate == Fate::Open && work.shares(&blocker.marks) {
+                blocker.fate = fate;
             }
         }
     }

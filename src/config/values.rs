@@ -1,22 +1,60 @@
-//! Readers, which turn a raw value from any source into a typed one.
+//! The kinds of value that a setting can have, and how each is read from any source.
 
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::ValueEnum;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::choices;
 use crate::system::environment::expand_home;
+use crate::text::fold;
 
-/// The value, or the words that complete "Use ...".
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Short,
+    Json,
+    Markdown,
+    Sarif,
+    Github,
+    Gitlab,
+    Rdjson,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, ValueEnum)]
+pub enum Color {
+    #[default]
+    Auto,
+    Always,
+    Never,
+}
+
+/// What the hook reviews.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum HookScope {
+    /// The push's own new work.
+    Own,
+    /// Everything since the base.
+    Branch,
+}
+
+/// Whether a push waits for the model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum HookMode {
+    Block,
+    /// Only secrets and open blockers stop the push, and the review goes on behind it.
+    Advise,
+}
+
+/// The value, or else what was expected, in words that complete the hint "Use ...".
 pub type Parsed<T> = Result<T, String>;
 
-/// For a setting that has no default.
-pub fn optional<T>(read: impl Fn(&Value) -> Parsed<T>) -> impl Fn(&Value) -> Parsed<Option<T>> {
-    move |value| read(value).map(Some)
-}
+/// A function of this file, such as `text` or `count(1)`.
+pub trait Reader<T>: Fn(&Value) -> Parsed<T> {}
+impl<T, F: Fn(&Value) -> Parsed<T>> Reader<T> for F {}
 
 pub fn text(value: &Value) -> Parsed<String> {
     scalar(value)
@@ -26,25 +64,34 @@ pub fn text(value: &Value) -> Parsed<String> {
 
 /// It goes into a prompt, so it has room for a name and no more.
 pub fn language(value: &Value) -> Parsed<String> {
-    const LONGEST: usize = 40;
+    let name = value.as_str().unwrap_or_default().trim();
     let breaks_line = |c: char| c.is_control() || (c.is_whitespace() && c != ' ');
-    let is_name = |name: &String| {
-        (1..=LONGEST).contains(&name.chars().count()) && !name.contains(breaks_line)
-    };
-    let name = value.as_str().map(|name| name.trim().to_owned());
-    name.filter(is_name).ok_or_else(|| {
-        format!(
-            "the name of a language, such as German, on one line of at most {LONGEST} characters"
-        )
-    })
+    if name.is_empty() || name.chars().count() > 40 || name.contains(breaks_line) {
+        let expected =
+            "the name of a language, such as German, on one line of at most 40 characters";
+        return Err(expected.into());
+    }
+    Ok(name.to_owned())
 }
 
 pub fn path(value: &Value) -> Parsed<PathBuf> {
     text(value).map(expand_home)
 }
 
+/// Ignores case and separators.
 pub fn choice<T: ValueEnum>(value: &Value) -> Parsed<T> {
-    choices::parse(&scalar(value).unwrap_or_default())
+    let word = fold(&scalar(value).unwrap_or_default());
+    let mut names = Vec::new();
+    for variant in T::value_variants() {
+        let Some(known) = variant.to_possible_value() else {
+            continue;
+        };
+        if known.get_name_and_aliases().any(|name| fold(name) == word) {
+            return Ok(variant.clone());
+        }
+        names.push(known.get_name().to_owned());
+    }
+    Err(format!("one of {}", names.join(", ")))
 }
 
 pub fn switch(value: &Value) -> Parsed<bool> {
@@ -84,14 +131,11 @@ pub fn seconds(value: &Value) -> Parsed<Duration> {
 pub fn delay(value: &Value) -> Parsed<Duration> {
     const LONGEST: Duration = Duration::from_secs(u32::MAX as u64);
     let text = scalar(value).unwrap_or_default();
-    let number = text.parse().ok();
-    let duration = number
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
-        .or_else(|| humantime::parse_duration(&text).ok());
-    match duration {
-        Some(duration) => Ok(duration.min(LONGEST)),
-        None => Err("a number of seconds".into()),
-    }
+    let duration = match text.parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => humantime::parse_duration(&text).ok(),
+    };
+    Ok(duration.ok_or("a number of seconds")?.min(LONGEST))
 }
 
 pub fn bytes(value: &Value) -> Parsed<usize> {
@@ -129,16 +173,9 @@ pub fn table<T: DeserializeOwned>(expected: &'static str) -> impl Fn(&Value) -> 
 
 /// Fields for a request's body. Replacing the conversation would pass code that nobody read.
 pub fn body_fields(value: &Value) -> Parsed<Map<String, Value>> {
-    const OURS: [&str; 6] = [
-        "model",
-        "system",
-        "instructions",
-        "messages",
-        "input",
-        "tools",
-    ];
+    const OURS: &str = "model system instructions messages input tools";
     let fields: Map<String, Value> = table("a table of fields, such as {temperature: 0}")(value)?;
-    match OURS.iter().find(|name| fields.contains_key(**name)) {
+    match OURS.split(' ').find(|name| fields.contains_key(*name)) {
         Some(name) => Err(format!("a table without `{name}`, which diff-review fills")),
         None => Ok(fields),
     }
@@ -186,10 +223,8 @@ fn list(value: &Value, separators: &[char]) -> Parsed<Vec<String>> {
     }
     let text = scalar(value).ok_or(EXPECTED)?;
     let items = text.split(separators).map(str::trim);
-    Ok(items
-        .filter(|item| !item.is_empty())
-        .map(String::from)
-        .collect())
+    let items = items.filter(|item| !item.is_empty());
+    Ok(items.map(String::from).collect())
 }
 
 fn list_item(value: &Value) -> Option<String> {
