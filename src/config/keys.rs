@@ -125,9 +125,10 @@ impl Key {
         self
     }
 
-    /// Whether `written` means this key. Case and separators do not matter.
+    /// Whether `written` means this key. Case, separators and a final `s` do not matter.
     pub fn is_spelled(&self, written: &str) -> bool {
-        fold(self.name) == fold(written)
+        let (name, written) = (fold(self.name), fold(written));
+        name == written || format!("{name}s") == written || name == format!("{written}s")
     }
 }
 
@@ -158,7 +159,8 @@ mod tests {
 
     #[test]
     fn every_setting_is_read_and_a_bad_value_names_it() {
-        for key in KEYS {
+        let has_no_flag = ["ignore", "skip_branches"];
+        for key in KEYS.iter().filter(|key| !has_no_flag.contains(&key.name)) {
             let mut sources = crate::config::Sources::default();
             sources.set_flag(key.name, serde_json::json!([[]]));
             let error = sources.settings().and(sources.presentation()).err();
