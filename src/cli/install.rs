@@ -46,7 +46,7 @@ pub fn ahead_cost(sources: &Sources) -> Result<String> {
     let dollars = sources
         .settings()?
         .ahead_budget
-        .unwrap_or(hook::ahead::USUAL_DOLLARS);
+        .unwrap_or(hook::ahead::DEFAULT_DOLLARS);
     Ok(format!(
         "That spends up to ${dollars} a day; `ahead_budget` sets the amount."
     ))

@@ -5,8 +5,8 @@ use git2::Oid;
 use super::repo::Repo;
 use crate::error::{Error, Result};
 
-pub(super) const USUAL_DEFAULTS: [&str; 4] = ["main", "master", "develop", "trunk"];
-pub(super) const PRIMARY_REMOTES: [&str; 2] = ["upstream", "origin"];
+pub const USUAL_DEFAULTS: [&str; 4] = ["main", "master", "develop", "trunk"];
+pub const PRIMARY_REMOTES: [&str; 2] = ["upstream", "origin"];
 
 /// A branch that the change might be based on.
 #[derive(Clone)]
@@ -15,9 +15,9 @@ pub struct Base {
     pub tip: Oid,
 }
 
-#[derive(Clone)]
 pub struct Fork {
     pub base: Base,
+    /// The newest commit that the change shares with the base.
     pub point: Oid,
 }
 
@@ -30,47 +30,32 @@ pub struct BaseSetting {
 }
 
 /// A base that a setting names.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct ConfiguredBase {
+pub struct ConfiguredBase {
     pub name: String,
-    named_by: NamedBy,
-}
-
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-enum NamedBy {
-    User,
-    /// Holds the key in git's configuration.
-    Git(String),
-    Team,
+    /// The setting, as a note to the user names it.
+    setting: String,
+    /// The name read as a revision. `None` if that is gone, as a parent branch is once it is merged.
+    pub as_revision: Result<Option<Base>>,
 }
 
 impl ConfiguredBase {
-    /// The note for a base that is not used.
-    pub fn passed_over(&self, why: &str) -> String {
-        let key = match &self.named_by {
-            NamedBy::User => "`base`".to_owned(),
-            NamedBy::Git(key) => format!("`{key}`"),
-            NamedBy::Team => "the repository's `base`".to_owned(),
-        };
-        let name = &self.name;
-        format!("{key} names {name}, which {why}; the default base is used")
+    pub fn note_why_unused(&self, why: &str) -> String {
+        let Self { setting, name, .. } = self;
+        format!("{setting} names {name}, which {why}; the default base is used")
     }
 }
 
 impl Repo {
     /// From the remotes' `HEAD`, then the usual names.
     pub(super) fn default_branch(&self) -> Option<String> {
-        for remote in self.remotes() {
-            if let Some(name) = self.announced_default(&remote) {
-                return Some(name);
-            }
+        let remotes = self.remotes();
+        if let Some(name) = remotes.iter().find_map(|it| self.announced_default(it)) {
+            return Some(name);
         }
         let mut names = USUAL_DEFAULTS.map(String::from).to_vec();
         names.extend(self.setting("init.defaultBranch"));
-        let fetched = names
-            .iter()
-            .find(|name| !self.tracking_copies(name).is_empty());
-        let local = || names.iter().find(|name| self.branch_tip(name).is_some());
+        let fetched = names.iter().find(|it| !self.tracking_copies(it).is_empty());
+        let local = || names.iter().find(|it| self.branch_tip(it).is_some());
         fetched.or_else(local).cloned()
     }
 
@@ -90,22 +75,13 @@ impl Repo {
 
     pub(super) fn tracking_copy(&self, remote: &str, branch: &str) -> Option<Base> {
         let name = format!("{remote}/{branch}");
-        self.tip(&format!("refs/remotes/{name}"))
-            .map(|tip| Base { name, tip })
-    }
-
-    pub(super) fn local_copy(&self, name: &str) -> Option<Base> {
-        self.branch_tip(name).map(|tip| Base {
-            name: name.to_owned(),
-            tip,
-        })
+        let tip = self.tip(&format!("refs/remotes/{name}"))?;
+        Some(Base { name, tip })
     }
 
     pub(super) fn named_base(&self, revision: &str) -> Result<Base> {
-        Ok(Base {
-            name: revision.to_owned(),
-            tip: self.resolve(revision)?,
-        })
+        let (name, tip) = (revision.to_owned(), self.resolve(revision)?);
+        Ok(Base { name, tip })
     }
 
     /// The bases to try before the default branch, strongest first.
@@ -114,53 +90,43 @@ impl Repo {
         setting: &BaseSetting,
         branch: Option<&str>,
     ) -> Vec<ConfiguredBase> {
-        let base = |name: &str, named_by| ConfiguredBase {
+        let base = |name: &str, setting: &str, as_revision| ConfiguredBase {
             name: name.to_owned(),
-            named_by,
+            setting: setting.to_owned(),
+            as_revision,
         };
         if let Some(name) = &setting.of_user {
-            return vec![base(name, NamedBy::User)];
+            let found = self.named_base(name).map(Some);
+            let found = found.map_err(|error| error.during("cannot find the base"));
+            return vec![base(name, "`base`", found)];
         }
         let mut bases = Vec::new();
         if let Some(key) = branch.map(|branch| format!("branch.{branch}.diffReviewBase"))
             && let Some(name) = self.setting(&key)
         {
-            bases.push(base(&name, NamedBy::Git(key)));
+            let found = self.named_base(&name).ok();
+            bases.push(base(&name, &format!("`{key}`"), Ok(found)));
         }
         // The default branch merges into no other.
         if let Some(name) = &setting.of_team
             && self.default_branch().as_deref() != branch
         {
-            bases.push(base(name, NamedBy::Team));
+            // Only a remote's branch will do: a revision such as `HEAD` would leave nothing to review.
+            let parts = name.split_once('/');
+            let found = parts.and_then(|(remote, branch)| self.tracking_copy(remote, branch));
+            bases.push(base(name, "the repository's `base`", Ok(found)));
         }
         bases
-    }
-
-    /// `None` for a branch that is gone, as a parent branch is once it has been merged.
-    pub(super) fn find_configured(&self, base: &ConfiguredBase) -> Result<Option<Base>> {
-        let name = &base.name;
-        match base.named_by {
-            NamedBy::User => match self.named_base(name) {
-                Ok(found) => Ok(Some(found)),
-                Err(error) => Err(error.during("cannot find the base")),
-            },
-            NamedBy::Git(_) => Ok(self.named_base(name).ok()),
-            // Only a branch will do: a revision such as `HEAD` would leave nothing to review.
-            NamedBy::Team => Ok(name
-                .split_once('/')
-                .and_then(|(remote, branch)| self.tracking_copy(remote, branch))),
-        }
     }
 
     /// The default branch as it was published. Only where no remote has it does the local one count.
     pub fn default_tip(&self) -> Option<Oid> {
         let name = self.default_branch()?;
-        let mut primary = PRIMARY_REMOTES.iter();
-        let copy = primary
-            .find_map(|remote| self.tracking_copy(remote, &name))
-            .or_else(|| self.tracking_copies(&name).into_iter().next())
-            .or_else(|| self.local_copy(&name))?;
-        Some(copy.tip)
+        let remotes = [PRIMARY_REMOTES.map(String::from).to_vec(), self.remotes()].concat();
+        let published = remotes.iter().find_map(|it| self.tracking_copy(it, &name));
+        published
+            .map(|it| it.tip)
+            .or_else(|| self.branch_tip(&name))
     }
 
     /// What a review by hand compares with when no range is given.
@@ -174,32 +140,37 @@ impl Repo {
         for configured in self.configured_bases(setting, branch) {
             let mut bases = self.copies(&configured.name, branch);
             if bases.is_empty() {
-                bases.extend(self.find_configured(&configured)?);
+                bases.extend(configured.as_revision.clone()?);
             }
             if !bases.is_empty() {
                 let fork = self.nearest_fork(&bases, head);
                 return fork.ok_or_else(|| self.no_common_history(&configured.name));
             }
-            notes.push(configured.passed_over("does not exist"));
+            notes.push(configured.note_why_unused("does not exist"));
         }
-        let name = self
-            .default_branch()
-            .ok_or_else(|| self.no_default_branch())?;
+
+        let Some(name) = self.default_branch() else {
+            return Err(self.no_default_branch());
+        };
         let mut bases = self.copies(&name, branch);
         if bases.is_empty() {
             bases.push(self.named_base(&name)?);
         }
-        self.nearest_fork(&bases, head)
-            .ok_or_else(|| self.no_common_history(&name))
+        let fork = self.nearest_fork(&bases, head);
+        fork.ok_or_else(|| self.no_common_history(&name))
     }
 
     /// The copies of the branch `name` that `branch` may have forked from.
     fn copies(&self, name: &str, branch: Option<&str>) -> Vec<Base> {
         let mut copies = self.tracking_copies(name);
-        if branch != Some(name) {
-            copies.extend(self.local_copy(name));
-        } else if let Some(upstream) = self.upstream(name) {
-            copies = vec![upstream];
+        if branch == Some(name) {
+            return self
+                .upstream(name)
+                .map_or(copies, |upstream| vec![upstream]);
+        }
+        if let Some(tip) = self.branch_tip(name) {
+            let name = name.to_owned();
+            copies.push(Base { name, tip });
         }
         copies
     }
@@ -213,7 +184,7 @@ impl Repo {
     /// A stale copy forks earlier, and would show other people's commits as this branch's.
     pub(super) fn nearest_fork(&self, bases: &[Base], head: Oid) -> Option<Fork> {
         let mut best: Option<Fork> = None;
-        for base in bases {
+        for base in bases.iter().cloned() {
             if best.as_ref().is_some_and(|best| best.base.tip == base.tip) {
                 continue;
             }
@@ -227,10 +198,7 @@ impl Repo {
                 Some(best) => self.is_ancestor(best.point, point),
             };
             if is_better {
-                best = Some(Fork {
-                    base: base.clone(),
-                    point,
-                });
+                best = Some(Fork { base, point });
             }
         }
         best

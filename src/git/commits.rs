@@ -1,13 +1,14 @@
-//! Lists commits, and says what each one changed and which are forms of one another.
+//! Lists commits, and says what each one changed and which are rewritten forms of one another.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::OnceLock;
 
 use git2::{DiffOptions, Oid, Patch, Sort};
 
+use super::refs::lossy;
 use super::repo::Repo;
 use super::snapshot::Snapshot;
-use super::tree_diff;
+use super::tree_diff::changed_files;
 use crate::error::Result;
 use crate::text::digest::Digest;
 
@@ -47,20 +48,19 @@ impl<'r> Commits<'r> {
             };
             shares_a_file && (self.repo.was_recommitted(*form) || !self.repo.is_on_a_branch(commit))
         };
-        let forms = self.written_with(commit);
+        let forms = self.with_authorship_of(commit);
         forms.contains(&commit) || forms.iter().any(is_form) || self.has_patch_of(commit)
     }
 
     /// Whether one of them makes the very same edits as `commit`.
     pub fn has_patch_of(&self, commit: Oid) -> bool {
-        self.written_with(commit).iter().any(|other| {
+        self.with_authorship_of(commit).iter().any(|other| {
             let patch = self.repo.patch_id(*other);
             patch.is_some() && patch == self.repo.patch_id(commit)
         })
     }
 
-    /// Those that have the author and the date of `commit`.
-    fn written_with(&self, commit: Oid) -> &[Oid] {
+    fn with_authorship_of(&self, commit: Oid) -> &[Oid] {
         let index = self.by_authorship.get_or_init(|| {
             let mut index: HashMap<_, Vec<_>> = HashMap::new();
             for id in &self.ids {
@@ -70,11 +70,8 @@ impl<'r> Commits<'r> {
             }
             index
         });
-        let authorship = self.repo.authorship(commit);
-        match authorship.and_then(|it| index.get(&it)) {
-            Some(ids) => ids,
-            None => &[],
-        }
+        let found = self.repo.authorship(commit).and_then(|it| index.get(&it));
+        found.map_or(&[], Vec::as_slice)
     }
 
     pub fn newest_to_change(&self, file: &str) -> Result<Option<Oid>> {
@@ -90,16 +87,12 @@ impl<'r> Commits<'r> {
 impl Repo {
     /// What `heads` hold and `hidden` do not, each commit before its parents.
     pub fn commits_only_in(&self, heads: &[Oid], hidden: &[Oid]) -> Result<Vec<Oid>> {
-        Ok(self.read(|reader| {
+        Ok(self.database.read(|reader| {
             let mut walk = reader.revwalk()?;
             walk.set_sorting(Sort::TOPOLOGICAL | Sort::TIME)?;
-            for head in heads {
-                walk.push(*head)?;
-            }
-            for commit in hidden {
-                walk.hide(*commit)?;
-            }
-            walk.collect()
+            heads.iter().try_for_each(|id| walk.push(*id))?;
+            hidden.iter().try_for_each(|id| walk.hide(*id))?;
+            walk.collect::<Result<_, git2::Error>>()
         })?)
     }
 
@@ -123,84 +116,61 @@ impl Repo {
         self.remotes().is_empty() || self.unpublished(&[commit]).is_ok_and(|it| it.is_empty())
     }
 
-    pub(super) fn parents_of(&self, commit: Oid) -> Result<Vec<Oid>> {
-        Ok(self.read(|repo| Ok(repo.find_commit(commit)?.parent_ids().collect()))?)
-    }
-
     pub(super) fn authorship(&self, commit: Oid) -> Option<Authorship> {
-        let read = self.read(|repo| {
-            let commit = repo.find_commit(commit)?;
-            let author = commit.author();
-            Ok(Authorship {
-                name: String::from_utf8_lossy(author.name_bytes()).into_owned(),
-                email: String::from_utf8_lossy(author.email_bytes()).into_owned(),
-                time: author.when().seconds(),
-            })
+        let read = self.read_commit(commit, |it| Authorship {
+            name: lossy(it.author().name_bytes()),
+            email: lossy(it.author().email_bytes()),
+            time: it.author().when().seconds(),
         });
         read.ok()
     }
 
     fn was_recommitted(&self, commit: Oid) -> bool {
-        let differs = self.read(|repo| {
-            let commit = repo.find_commit(commit)?;
-            Ok(commit.time().seconds() != commit.author().when().seconds())
-        });
-        differs.unwrap_or(false)
+        let times = self.read_commit(commit, |it| (it.author().when(), it.time()));
+        times.is_ok_and(|(written, committed)| written.seconds() != committed.seconds())
     }
 
     fn is_on_a_branch(&self, commit: Oid) -> bool {
-        let arguments = [
-            "for-each-ref",
-            "--count=1",
-            "--contains",
-            &commit.to_string(),
-            "refs/heads",
-        ];
-        self.git()
-            .answer(&arguments)
-            .is_some_and(|it| !it.is_empty())
+        let contains = format!("--contains={commit}");
+        let arguments = ["for-each-ref", "--count=1", &contains, "refs/heads"];
+        self.database.ask_git(&arguments).is_some()
     }
 
     /// A merge changes a file when both sides did, or when the result is not the changed side's.
     pub(super) fn paths_changed_by(&self, commit: Oid) -> Result<BTreeSet<String>> {
         let parents = self.parents_of(commit)?;
-        let (first, others) = match parents.split_first() {
-            Some((first, others)) => (Some(*first), others),
-            None => (None, &[][..]),
-        };
+        let first = parents.first().copied();
         let mut paths = self.paths_between(first, commit)?;
-        let mut brought_in = BTreeSet::new();
         let mut combined = BTreeSet::new();
-        for other in others {
-            let fork = first.and_then(|first| self.merge_base(first, *other));
+        for other in parents.into_iter().skip(1) {
+            let fork = first.and_then(|first| self.merge_base(first, other));
             let at_fork = Snapshot::of_commit(self, fork)?;
             let ours = Snapshot::of_commit(self, first)?;
-            let theirs = Snapshot::of_commit(self, Some(*other))?;
             let result = Snapshot::of_commit(self, Some(commit))?;
-            for path in self.paths_between(fork, *other)? {
-                let is_taken_whole = result.entry(&path)? == theirs.entry(&path)?;
+            let theirs = Snapshot::of_commit(self, Some(other))?;
+            for path in self.paths_between(fork, other)? {
+                let their_entry = theirs.entry(&path)?;
                 let is_only_theirs =
-                    [at_fork.entry(&path)?, theirs.entry(&path)?].contains(&ours.entry(&path)?);
-                if is_taken_whole && is_only_theirs {
-                    brought_in.insert(path);
+                    [at_fork.entry(&path)?, their_entry].contains(&ours.entry(&path)?);
+                if is_only_theirs && result.entry(&path)? == their_entry {
+                    paths.remove(&path);
                 } else {
                     combined.insert(path);
                 }
             }
         }
-        paths.retain(|path| !brought_in.contains(path));
         paths.extend(combined);
         Ok(paths)
     }
 
     fn paths_between(&self, old: Option<Oid>, new: Oid) -> Result<BTreeSet<String>> {
-        let deltas = self.deltas_between(old, new)?;
-        Ok(deltas.into_iter().map(|delta| delta.path).collect())
+        let files = changed_files(self, self.trees_of(old, new)?)?;
+        Ok(files.into_iter().map(|file| file.path).collect())
     }
 
-    fn deltas_between(&self, old: Option<Oid>, new: Oid) -> Result<Vec<tree_diff::Delta>> {
+    pub(super) fn trees_of(&self, old: Option<Oid>, new: Oid) -> Result<[Option<Oid>; 2]> {
         let old_tree = old.map(|old| self.tree_of(old)).transpose()?;
-        Ok(tree_diff::compare(self, old_tree, Some(self.tree_of(new)?))?.deltas)
+        Ok([old_tree, Some(self.tree_of(new)?)])
     }
 
     /// Like git's patch id, but whitespace counts. `None` for a merge, or when a file cannot be read.
@@ -209,12 +179,12 @@ impl Repo {
             return None;
         };
         let mut digest = Digest::default();
-        for delta in self.deltas_between(Some(parent), commit).ok()? {
-            digest.add(&delta.path);
-            digest.add(format!("{:?}", delta.new.map(|entry| entry.mode)));
+        for file in changed_files(self, self.trees_of(Some(parent), commit).ok()?).ok()? {
+            digest.add(&file.path);
+            digest.add(format!("{:?}", file.new.map(|entry| entry.mode)));
             // An added or removed file may be binary or large, and its id stands for its content.
-            let (Some(old), Some(new)) = (delta.old, delta.new) else {
-                digest.add(format!("{:?}", delta.new));
+            let (Some(old), Some(new)) = (file.old, file.new) else {
+                digest.add(format!("{:?}", file.new));
                 continue;
             };
             let old = self.objects().local_blob(old.id).ok()??;

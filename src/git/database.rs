@@ -1,28 +1,38 @@
-//! A repository's object database, which any thread can read.
+//! The two ways into a repository: libgit2 from any thread, and `git` for what libgit2 cannot do.
 
-use std::path::PathBuf;
-use std::process::Command;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 use std::sync::{Mutex, OnceLock};
 
-use git2::{ErrorCode, ObjectFormat, Oid, Repository};
+use git2::{ErrorCode, Oid, Repository};
+use tempfile::TempDir;
 
-use super::command::{self, Git};
-use super::scratch::Scratch;
-use crate::error::{Error, Result};
+use crate::error::{Context, Error, Result};
+use crate::system::files;
 use crate::system::parallel::lock;
 
+/// The variables that tell git where the parts of a repository are.
+const LOCATION_VARIABLES: [&str; 9] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_NAMESPACE",
+    "GIT_SHALLOW_FILE",
+    "GIT_GRAFT_FILE",
+];
+
 pub struct Database {
-    pub git: Git,
+    git_dir: PathBuf,
+    work_dir: Option<PathBuf>,
     /// Readers open here, the only place where libgit2 sees that a clone is shallow.
     common_dir: PathBuf,
-    format: ObjectFormat,
-    idle_readers: Mutex<Vec<Reader>>,
-    scratch: OnceLock<Result<Scratch>>,
-}
-
-struct Reader {
-    repository: Repository,
-    sees_scratch: bool,
+    /// Whether git's variables describe this repository. They do not if it was opened by its path.
+    pub is_from_environment: bool,
+    idle_readers: Mutex<Vec<Repository>>,
+    scratch: OnceLock<TempDir>,
 }
 
 impl From<git2::Error> for Error {
@@ -34,11 +44,12 @@ impl From<git2::Error> for Error {
 }
 
 impl Database {
-    pub fn new(git: Git, common_dir: PathBuf, format: ObjectFormat) -> Self {
+    pub fn new(repository: &Repository, is_from_environment: bool) -> Self {
         Self {
-            git,
-            common_dir,
-            format,
+            git_dir: repository.path().to_owned(),
+            work_dir: repository.workdir().map(Path::to_owned),
+            common_dir: repository.commondir().to_owned(),
+            is_from_environment,
             idle_readers: Mutex::default(),
             scratch: OnceLock::new(),
         }
@@ -49,76 +60,84 @@ impl Database {
         &self,
         action: impl FnOnce(&Repository) -> Result<T, E>,
     ) -> Result<T, E> {
-        let reader = self.take_reader()?;
-        let result = action(&reader.repository);
+        let idle = lock(&self.idle_readers).pop();
+        let reader = idle.map_or_else(|| self.open_reader(), Ok)?;
+        let result = action(&reader);
         lock(&self.idle_readers).push(reader);
         result
     }
 
-    /// Like [`Self::read`], but lets git fetch `id` if a partial clone lacks it.
-    pub fn read_fetching<T>(
-        &self,
-        id: Oid,
-        action: impl Fn(&Repository) -> Result<T, git2::Error>,
-    ) -> Result<T> {
-        match self.read(&action) {
-            Err(error) if error.code() == ErrorCode::NotFound => {
-                self.fetch(id)?;
-                Ok(self.read(&action)?)
-            }
-            result => Ok(result?),
-        }
-    }
-
-    /// Where a snapshot of uncommitted work goes. Its objects are readable like the others, until the database is dropped.
-    pub fn scratch(&self) -> Result<&Scratch> {
-        self.scratch
-            .get_or_init(|| Scratch::new(self.format))
-            .as_ref()
-            .map_err(Clone::clone)
-    }
-
-    fn scratch_in_use(&self) -> Option<&Scratch> {
-        self.scratch.get()?.as_ref().ok()
-    }
-
-    /// A `git` that can read that snapshot too.
-    pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut git = self.git.command(arguments);
-        if let Some(scratch) = self.scratch_in_use() {
-            git.env("GIT_ALTERNATE_OBJECT_DIRECTORIES", scratch.objects_dir());
-        }
-        git
-    }
-
-    fn take_reader(&self) -> Result<Reader, git2::Error> {
-        let idle = lock(&self.idle_readers).pop();
-        let mut reader = match idle {
-            Some(reader) => reader,
-            None => Reader {
-                repository: Repository::open(&self.common_dir)?,
-                sees_scratch: false,
-            },
-        };
-        if !reader.sees_scratch
-            && let Some(scratch) = self.scratch_in_use()
-        {
-            let folder = scratch.objects_dir();
-            let odb = reader.repository.odb()?;
-            odb.add_disk_alternate(&folder.to_string_lossy())?;
-            reader.sees_scratch = true;
+    fn open_reader(&self) -> Result<Repository, git2::Error> {
+        let reader = Repository::open(&self.common_dir)?;
+        if let Some(scratch) = self.scratch.get() {
+            let folder = scratch.path().to_string_lossy();
+            reader.odb()?.add_disk_alternate(&folder)?;
         }
         Ok(reader)
     }
 
-    /// Git downloads a missing object when it is asked about it.
-    fn fetch(&self, id: Oid) -> Result<()> {
-        let mut ask = self.git.command(&["cat-file", "-s", &id.to_string()]);
-        match command::output(&mut ask) {
-            Ok(_) => Ok(()),
-            Err(error) => Err(error
-                .during(format_args!("object {id} is missing"))
-                .hint("A partial clone needs its remote; run `git fetch`.")),
+    /// Like [`Self::read`], but lets git fetch `ids` if a partial clone lacks them.
+    pub fn read_fetching<T>(
+        &self,
+        ids: impl IntoIterator<Item = Oid>,
+        action: impl Fn(&Repository) -> Result<T, git2::Error>,
+    ) -> Result<T> {
+        match self.read(&action) {
+            Err(error) if error.code() == ErrorCode::NotFound => {}
+            result => return Ok(result?),
         }
+        for id in ids {
+            // Git downloads a missing object when it is asked about it.
+            output(&mut self.git(&["cat-file", "-s", &id.to_string()])).map_err(|error| {
+                let error = error.during(format_args!("object {id} is missing"));
+                error.hint("A partial clone needs its remote; run `git fetch`.")
+            })?;
+        }
+        Ok(self.read(&action)?)
     }
+
+    /// A temporary folder for the objects of uncommitted work, which must never enter the user's
+    /// repository. They read like any others. Call this before other threads start to read.
+    pub fn scratch_objects(&self) -> Result<&Path> {
+        let folder = files::scratch_folder()?;
+        // The readers that are open do not know the folder.
+        lock(&self.idle_readers).clear();
+        Ok(self.scratch.get_or_init(|| folder).path())
+    }
+
+    /// A `git` that runs at the root of this repository, whatever the current folder is.
+    pub fn git(&self, arguments: &[&str]) -> Command {
+        let mut git = Command::new("git");
+        git.args(arguments).stdin(Stdio::null());
+        git.current_dir(self.work_dir.as_ref().unwrap_or(&self.git_dir));
+        if !self.is_from_environment {
+            for name in LOCATION_VARIABLES {
+                git.env_remove(name);
+            }
+        }
+        git.env("GIT_DIR", &self.git_dir);
+        if let Some(work_dir) = &self.work_dir {
+            git.env("GIT_WORK_TREE", work_dir);
+        }
+        if let Some(scratch) = self.scratch.get() {
+            git.env("GIT_ALTERNATE_OBJECT_DIRECTORIES", scratch.path());
+        }
+        git
+    }
+
+    /// Git's output as text, or `None` when it fails or prints nothing.
+    pub fn ask_git(&self, arguments: &[&str]) -> Option<String> {
+        let bytes = output(&mut self.git(arguments)).ok()?;
+        let text = String::from_utf8_lossy(&bytes).trim_end().to_owned();
+        (!text.is_empty()).then_some(text)
+    }
+}
+
+pub fn output(command: &mut Command) -> Result<Vec<u8>> {
+    let output = command.output().context("cannot run git")?;
+    if output.status.success() {
+        return Ok(output.stdout);
+    }
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    Err(Error::new(format!("git failed: {}", complaint.trim())))
 }

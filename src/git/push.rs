@@ -5,11 +5,10 @@ use std::sync::OnceLock;
 
 use git2::Oid;
 
-use super::base::{Base, BaseSetting, ConfiguredBase, Fork, PRIMARY_REMOTES};
+use super::base::{Base, BaseSetting, ConfiguredBase, PRIMARY_REMOTES};
 use super::commits::Commits;
-use super::pushed_ref::PushedRef;
 use super::range::{Pushed, Range};
-use super::remote::{Remote, RemoteDefault};
+use super::remote::{PushedRef, Remote, RemoteDefault};
 use super::repo::Repo;
 use crate::error::Result;
 
@@ -49,10 +48,12 @@ impl<'r> Push<'r> {
     /// Branches come first, each after its ancestors, so that a stack's files are sent once.
     /// Tags come newest first, so that one review covers the tags under it.
     pub fn in_review_order<'p>(&self, mut updates: Vec<Update<'p>>) -> Result<Vec<Update<'p>>> {
-        let on_default = Vec::from_iter(self.remote_default().map(|it| it.tip));
-        let newest_first = self
-            .repo
-            .commits_only_in(&heads_of(&updates), &on_default)?;
+        let default_tip = match &self.default {
+            RemoteDefault::Known(_, copy) => Some(copy.tip),
+            _ => None,
+        };
+        let heads = heads_of(&updates);
+        let newest_first = self.repo.commits_only_in(&heads, default_tip.as_slice())?;
         let ages: BTreeMap<Oid, i64> = newest_first.into_iter().zip(0..).collect();
         updates.sort_by_key(|(pushed, head)| {
             let age = ages.get(head).copied().unwrap_or_default();
@@ -67,46 +68,38 @@ impl<'r> Push<'r> {
 
     /// `base_setting` replaces the detected base.
     pub fn range(&self, (pushed, head): Update, base_setting: &BaseSetting) -> Result<Range> {
+        let repo = self.repo;
         let branch = pushed.branch(self.current_branch.as_deref());
-        let configured = self.repo.configured_bases(base_setting, branch);
+        let configured = repo.configured_bases(base_setting, branch);
         let mut notes = Vec::new();
-        let fork = self.fork(pushed, head, &configured, &mut notes)?;
-        let mut range = Range::from_fork(self.repo, fork, head, branch.map(str::to_owned))?;
+        let bases = self.bases(pushed, &configured, &mut notes)?;
+        let fork = repo.nearest_fork(&bases, head);
+        match bases.first().map(|base| &base.name) {
+            _ if fork.is_some() => {}
+            Some(name) if repo.is_shallow() => return Err(repo.no_common_history(name)),
+            Some(name) => notes.push(format!(
+                "this shares no history with {name}, so all of it is reviewed"
+            )),
+            None if matches!(self.default, RemoteDefault::NotFetched) => {
+                notes.push(NOT_FETCHED.to_owned())
+            }
+            None => {}
+        }
+
+        let mut range = Range::new(
+            fork,
+            Some(head),
+            repo.tree_of(head)?,
+            branch.map(str::to_owned),
+        );
         range.notes = notes;
         range.pushed = Some(self.whose_commits(pushed, head, range.base)?);
-
         // Pushing HEAD~2 says nothing about a blocker in the two newer commits.
-        if let Some(tip) = branch.and_then(|branch| self.repo.branch_tip(branch))
-            && tip != head
-            && self.repo.is_ancestor(head, tip)
-        {
+        let tip = branch.and_then(|branch| repo.branch_tip(branch));
+        if tip.is_some_and(|tip| tip != head && repo.is_ancestor(head, tip)) {
             range.own = false;
         }
         Ok(range)
-    }
-
-    fn fork(
-        &self,
-        pushed: &PushedRef,
-        head: Oid,
-        configured: &[ConfiguredBase],
-        notes: &mut Vec<String>,
-    ) -> Result<Option<Fork>> {
-        let bases = self.bases(pushed, configured, notes)?;
-        if let Some(fork) = self.repo.nearest_fork(&bases, head) {
-            return Ok(Some(fork));
-        }
-        if let Some(Base { name, .. }) = bases.first() {
-            if self.repo.is_shallow() {
-                return Err(self.repo.no_common_history(name));
-            }
-            notes.push(format!(
-                "this shares no history with {name}, so all of it is reviewed"
-            ));
-        } else if matches!(self.default, RemoteDefault::NotFetched) {
-            notes.push(NOT_FETCHED.to_owned());
-        }
-        Ok(None)
     }
 
     /// The copies of the first configured base that a remote has, or else of the default branch.
@@ -122,12 +115,12 @@ impl<'r> Push<'r> {
                 return Ok(copies);
             }
             // The setting may name a revision, such as `origin/release` or a tag.
-            match self.repo.find_configured(base)? {
+            match base.as_revision.clone()? {
                 Some(found) if self.repo.is_on_remote(found.tip, &self.base_remotes())? => {
                     return Ok(vec![found]);
                 }
-                Some(_) => notes.push(base.passed_over("has not been pushed to this remote")),
-                None => notes.push(base.passed_over("does not exist")),
+                Some(_) => notes.push(base.note_why_unused("has not been pushed to this remote")),
+                None => notes.push(base.note_why_unused("does not exist")),
             }
         }
 
@@ -135,19 +128,20 @@ impl<'r> Push<'r> {
         if let Some(name) = &self.default_branch {
             copies = self.copies(name, pushed);
         }
-        if let RemoteDefault::Known { branch, copy } = &self.default {
+        if let RemoteDefault::Known(branch, copy) = &self.default {
             copies.push(self.old_tip_of(branch, pushed).unwrap_or(copy.clone()));
         }
         Ok(copies)
     }
 
-    /// Work that a skip took to some other remote has not been through the gate, so it is no base.
+    /// The remotes whose branches can be a base. Work may have reached any other one unreviewed.
     fn base_remotes(&self) -> Vec<&str> {
         let mut names = BTreeSet::from(PRIMARY_REMOTES);
         names.insert(&self.remote.name);
         Vec::from_iter(names)
     }
 
+    /// `branch` as each of those remotes has it.
     fn copies(&self, branch: &str, pushed: &PushedRef) -> Vec<Base> {
         let mut copies = Vec::new();
         for remote in self.base_remotes() {
@@ -167,13 +161,6 @@ impl<'r> Push<'r> {
             name: format!("{}/{branch}", self.remote.name),
             tip: self.repo.known_commit(&pushed.remote_id)?,
         })
-    }
-
-    fn remote_default(&self) -> Option<&Base> {
-        match &self.default {
-            RemoteDefault::Known { copy, .. } => Some(copy),
-            RemoteDefault::NotFetched | RemoteDefault::Absent => None,
-        }
     }
 
     /// A commit is another person's when its author is not you and it is already published.
@@ -220,14 +207,13 @@ impl<'r> Push<'r> {
 
     /// In doubt a commit is yours, and so is reviewed.
     fn is_author_of(&self, commit: Oid) -> bool {
-        let you = self.author.get_or_init(|| self.repo.author());
+        let read_author = || self.repo.person("GIT_AUTHOR_IDENT");
+        let you = self.author.get_or_init(read_author);
         let (Some(you), Some(author)) = (you, self.repo.authorship(commit)) else {
             return true;
         };
-        let has_email = you
-            .to_lowercase()
-            .ends_with(&format!("<{}>", author.email.to_lowercase()));
-        has_email || you.starts_with(&format!("{} <", author.name))
+        let email = format!("<{}>", author.email.to_lowercase());
+        you.to_lowercase().ends_with(&email) || you.starts_with(&format!("{} <", author.name))
     }
 }
 
@@ -239,8 +225,24 @@ impl Repo {
     /// Leaves out deletions, notes, and refs that name no commit.
     pub fn updates<'p>(&self, refs: &'p [PushedRef]) -> Vec<Update<'p>> {
         refs.iter()
-            .filter(|pushed| !pushed.is_notes())
+            .filter(|pushed| !pushed.remote_ref.starts_with("refs/notes/"))
             .filter_map(|pushed| Some((pushed, self.known_commit(&pushed.local_id)?)))
             .collect()
+    }
+
+    /// What the hook would be given by a plain `git push` now. `None` without a remote or a branch.
+    pub fn upcoming_push(&self, branch: &str, base_setting: &BaseSetting) -> Result<Option<Range>> {
+        let (Some(head), Some(remote)) = (self.branch_tip(branch), self.push_remote(branch)) else {
+            return Ok(None);
+        };
+        let old_tip = self.tip(&format!("refs/remotes/{}/{branch}", remote.name));
+        let pushed = PushedRef {
+            local_ref: format!("refs/heads/{branch}"),
+            local_id: head.to_string(),
+            remote_ref: format!("refs/heads/{branch}"),
+            remote_id: old_tip.map(|id| id.to_string()).unwrap_or_default(),
+        };
+        let push = Push::read(self, &remote, &[(&pushed, head)])?;
+        Ok(Some(push.range((&pushed, head), base_setting)?))
     }
 }

@@ -1,13 +1,15 @@
-//! Turns what the user asked for into two trees.
+//! The range that a review is of, and how what the user typed becomes one.
 
 use std::collections::BTreeSet;
 
 use git2::Oid;
+use serde::{Deserialize, Serialize};
 
 use super::base::{BaseSetting, Fork};
+use super::refs::lossy;
 use super::repo::Repo;
 use super::snapshot::Snapshot;
-use super::uncommitted::Uncommitted;
+use super::worktree::Uncommitted;
 use crate::error::{Error, Result};
 
 #[derive(Clone, Default)]
@@ -51,8 +53,33 @@ pub struct Pushed {
 }
 
 impl Range {
+    /// Without a `fork`, the range starts at the empty tree.
+    pub(super) fn new(
+        fork: Option<Fork>,
+        head: Option<Oid>,
+        head_tree: Oid,
+        branch: Option<String>,
+    ) -> Self {
+        Self {
+            base: fork.as_ref().map(|fork| fork.point),
+            rules: fork.as_ref().map(|fork| fork.base.tip),
+            base_name: fork.map(|fork| fork.base.name).unwrap_or_default(),
+            head,
+            head_tree,
+            uncommitted: None,
+            own: branch.is_some(),
+            branch,
+            notes: Vec::new(),
+            pushed: None,
+        }
+    }
+
     pub fn old_side<'r>(&self, repo: &'r Repo) -> Result<Snapshot<'r>> {
         Snapshot::of_commit(repo, self.base)
+    }
+
+    pub fn new_side<'r>(&self, repo: &'r Repo) -> Snapshot<'r> {
+        Snapshot::of_tree(repo.objects(), Some(self.head_tree))
     }
 
     /// Settles what a push answers for: your own commits, or with `takes_all` the whole branch.
@@ -105,10 +132,6 @@ impl Range {
         Ok(Some(paths))
     }
 
-    pub fn new_side<'r>(&self, repo: &'r Repo) -> Snapshot<'r> {
-        Snapshot::of_tree(repo.objects(), Some(self.head_tree))
-    }
-
     /// For people; it holds branch names, so it never goes to a model.
     pub fn label(&self) -> String {
         let head = match (self.uncommitted, &self.branch, self.head) {
@@ -123,42 +146,14 @@ impl Range {
             format!("all of {head}")
         }
     }
-
-    pub(super) fn from_fork(
-        repo: &Repo,
-        fork: Option<Fork>,
-        head: Oid,
-        branch: Option<String>,
-    ) -> Result<Self> {
-        Ok(Self {
-            head: Some(head),
-            own: branch.is_some(),
-            branch,
-            ..Self::onto_tree(fork, repo.tree_of(head)?)
-        })
-    }
-
-    fn onto_tree(fork: Option<Fork>, head_tree: Oid) -> Self {
-        Self {
-            base: fork.as_ref().map(|fork| fork.point),
-            rules: fork.as_ref().map(|fork| fork.base.tip),
-            base_name: fork.map(|fork| fork.base.name).unwrap_or_default(),
-            head: None,
-            uncommitted: None,
-            branch: None,
-            own: false,
-            notes: Vec::new(),
-            pushed: None,
-
-            head_tree,
-        }
-    }
 }
 
-pub(super) fn abbreviate(id: Oid) -> String {
+fn abbreviate(id: Oid) -> String {
     id.to_string()[..10].to_owned()
 }
 
+/// Where the user asked the range to start.
+#[derive(PartialEq)]
 enum Start<'a> {
     DefaultBase,
     ForkFrom(&'a str),
@@ -167,21 +162,14 @@ enum Start<'a> {
 }
 
 impl RangeSpec {
-    fn ends(&self) -> (Start<'_>, &str) {
-        fn or_head(revision: &str) -> &str {
-            if revision.is_empty() {
-                "HEAD"
-            } else {
-                revision
-            }
-        }
+    /// The start, and the revision at the end.
+    fn ends<'a>(&'a self) -> (Start<'a>, &'a str) {
         let Some(range) = &self.range else {
-            let start = self
-                .base
-                .as_deref()
-                .map_or(Start::DefaultBase, Start::ForkFrom);
-            return (start, self.head.as_deref().unwrap_or("HEAD"));
+            let start = self.base.as_deref().map(Start::ForkFrom);
+            let head = self.head.as_deref().unwrap_or("HEAD");
+            return (start.unwrap_or(Start::DefaultBase), head);
         };
+        let or_head = |name: &'a str| if name.is_empty() { "HEAD" } else { name };
         match (range.split_once("..."), range.split_once("..")) {
             (Some((base, head)), _) => (Start::ForkFrom(or_head(base)), or_head(head)),
             (None, Some((base, head))) => (Start::Exactly(or_head(base)), or_head(head)),
@@ -194,94 +182,153 @@ impl Repo {
     /// `base_setting` replaces the detected base, where `spec` names none.
     pub fn range(&self, spec: &RangeSpec, base_setting: &BaseSetting) -> Result<Range> {
         let (start, head_name) = spec.ends();
-        let mut branch = match head_name {
-            "HEAD" | "@" => self.current_branch(),
-            name => self
-                .local_copy(name.strip_prefix("refs/heads/").unwrap_or(name))
-                .map(|copy| copy.name),
+        let is_unborn = head_name == "HEAD" && self.lookup("HEAD").is_none();
+        let mut range = match spec.uncommitted {
+            None if is_unborn => {
+                let error = Error::new("this branch has no commits yet");
+                return Err(error.hint("Commit first, or use --staged or --worktree."));
+            }
+            None => return self.committed_range(start, head_name, base_setting),
+            Some(state) if is_unborn => {
+                Range::new(None, None, self.tree_for(state)?, self.current_branch())
+            }
+            Some(state) => {
+                let mut range = self.committed_range(start, head_name, base_setting)?;
+                range.head_tree = self.tree_for(state)?;
+                range
+            }
         };
-        if head_name == "HEAD" && self.lookup("HEAD").is_none() {
-            let state = spec.uncommitted.ok_or_else(|| {
-                Error::new("this branch has no commits yet")
-                    .hint("Commit first, or use --staged or --worktree.")
-            })?;
-            return Ok(Range {
-                uncommitted: Some(state),
-                branch,
-                ..Range::onto_tree(None, self.tree_for(state)?)
-            });
-        }
+        range.uncommitted = spec.uncommitted;
+        range.own = false;
+        Ok(range)
+    }
+
+    fn committed_range(
+        &self,
+        start: Start,
+        head_name: &str,
+        setting: &BaseSetting,
+    ) -> Result<Range> {
         let head = self.resolve(head_name)?;
-        let is_one_commit = matches!(start, Start::FirstParent);
-        if branch.is_none() && !is_one_commit {
+        let mut branch = self.branch_named(head_name);
+        if branch.is_none() && start != Start::FirstParent {
             // Another name for the current branch's tip still means that branch.
             let current = self.current_branch();
             branch = current.filter(|current| self.branch_tip(current) == Some(head));
         }
-        let default_fork = |notes: &mut Vec<String>| {
-            self.default_fork(base_setting, branch.as_deref(), head, notes)
-        };
+
         let mut notes = Vec::new();
+        let default_fork =
+            |notes: &mut _| self.default_fork(setting, branch.as_deref(), head, notes);
         let fork = match start {
             Start::DefaultBase => Some(default_fork(&mut notes)?),
-            Start::ForkFrom(name) => Some(self.fork_from(name, head)?),
+            Start::ForkFrom(name) => {
+                let fork = self.nearest_fork(&[self.named_base(name)?], head);
+                Some(fork.ok_or_else(|| self.no_common_history(name))?)
+            }
             Start::Exactly(name) => Some(self.exactly(name)?),
             Start::FirstParent => self.first_parent(head)?,
         };
-        let is_whole_branch = match start {
-            Start::DefaultBase => true,
-            _ => match default_fork(&mut Vec::new()) {
-                Ok(default) => fork
-                    .as_ref()
-                    .is_some_and(|fork| fork.point == default.point),
+        let is_whole_branch = start == Start::DefaultBase
+            || match default_fork(&mut Vec::new()) {
+                Ok(default) => fork.as_ref().is_some_and(|it| it.point == default.point),
                 Err(_) => matches!(start, Start::ForkFrom(_)),
-            },
-        };
-        let mut range = Range::from_fork(self, fork, head, branch)?;
-        range.notes = notes;
-        range.own &= is_whole_branch && spec.uncommitted.is_none();
-        if is_one_commit && self.branch_tip(head_name).is_some() {
-            range.notes.push(format!(
+            };
+        if start == Start::FirstParent && self.branch_tip(head_name).is_some() {
+            notes.push(format!(
                 "this reviews only the last commit of {head_name}; \
                  to compare with that branch, use --base {head_name}"
             ));
         }
-        if let Some(state) = spec.uncommitted {
-            range.uncommitted = Some(state);
-            range.head_tree = self.tree_for(state)?;
-        }
+
+        let mut range = Range::new(fork, Some(head), self.tree_of(head)?, branch);
+        range.notes = notes;
+        range.own &= is_whole_branch;
         Ok(range)
+    }
+
+    fn branch_named(&self, revision: &str) -> Option<String> {
+        if matches!(revision, "HEAD" | "@") {
+            return self.current_branch();
+        }
+        let name = revision.strip_prefix("refs/heads/").unwrap_or(revision);
+        self.branch_tip(name).map(|_| name.to_owned())
     }
 
     /// One commit against its first parent.
     pub fn commit_range(&self, revision: &str) -> Result<Range> {
         let head = self.resolve(revision)?;
-        Range::from_fork(self, self.first_parent(head)?, head, None)
-    }
-
-    fn fork_from(&self, revision: &str, head: Oid) -> Result<Fork> {
-        let base = self.named_base(revision)?;
-        self.nearest_fork(&[base], head)
-            .ok_or_else(|| self.no_common_history(revision))
+        let fork = self.first_parent(head)?;
+        Ok(Range::new(fork, Some(head), self.tree_of(head)?, None))
     }
 
     fn exactly(&self, revision: &str) -> Result<Fork> {
         let base = self.named_base(revision)?;
-        Ok(Fork {
-            point: base.tip,
-            base,
-        })
+        let point = base.tip;
+        Ok(Fork { base, point })
     }
 
     fn first_parent(&self, commit: Oid) -> Result<Option<Fork>> {
         // Read from the raw header: at the edge of a shallow clone the parent list is empty.
-        let header = self.read(|repo| Ok(repo.find_commit(commit)?.raw_header_bytes().to_vec()))?;
-        let header = String::from_utf8_lossy(&header);
+        let header = self.read_commit(commit, |it| lossy(it.raw_header_bytes()))?;
         let Some(parent) = header.lines().find_map(|line| line.strip_prefix("parent ")) else {
             return Ok(None);
         };
         let mut fork = self.exactly(parent)?;
         fork.base.name = abbreviate(fork.point);
         Ok(Some(fork))
+    }
+}
+
+/// A pushed range for the background review, since after the push it could not be worked out again.
+/// It waits on disk, so the fields' names must not change.
+#[derive(Serialize, Deserialize)]
+pub struct SentRange {
+    base: Option<String>,
+    rules: Option<String>,
+    base_name: String,
+    head: String,
+    branch: Option<String>,
+    is_whole_branch: bool,
+    old_tip: Option<String>,
+    #[serde(default)]
+    others: Vec<String>,
+    #[serde(default)]
+    remote: String,
+}
+
+impl SentRange {
+    /// `None` for a range that is not a push.
+    pub fn of(range: &Range) -> Option<Self> {
+        let pushed = range.pushed.as_ref()?;
+
+        Some(Self {
+            base: range.base.map(|id| id.to_string()),
+            rules: range.rules.map(|id| id.to_string()),
+            base_name: range.base_name.clone(),
+            head: range.head?.to_string(),
+            branch: range.branch.clone(),
+            is_whole_branch: range.own,
+            old_tip: pushed.old_tip.map(|id| id.to_string()),
+            remote: pushed.remote.clone(),
+            others: pushed.others.iter().map(Oid::to_string).collect(),
+        })
+    }
+
+    pub fn open(self, repo: &Repo) -> Result<Range> {
+        let head = repo.resolve(&self.head)?;
+        let others = self.others.iter().filter_map(|it| repo.parse_id(it));
+        let mut range = Range::new(None, Some(head), repo.tree_of(head)?, self.branch);
+        range.base = self.base.and_then(|it| repo.parse_id(&it));
+        range.rules = self.rules.and_then(|it| repo.parse_id(&it));
+        range.base_name = self.base_name;
+        range.own = self.is_whole_branch;
+        range.pushed = Some(Pushed {
+            remote: self.remote,
+            old_tip: self.old_tip.and_then(|it| repo.known_commit(&it)),
+            others: others.collect(),
+            their_tip: None,
+        });
+        Ok(range)
     }
 }

@@ -1,4 +1,4 @@
-//! Names to commits. libgit2 cannot read reftable, so there `git` answers.
+//! Turns names into commits. libgit2 cannot read reftable, so there `git` answers.
 
 use std::collections::BTreeMap;
 
@@ -16,31 +16,22 @@ pub struct ReflogEntry {
 }
 
 impl Repo {
+    /// The commit that a revision names, by git's rules.
     pub(super) fn lookup(&self, revision: &str) -> Option<Oid> {
         let commit = format!("{revision}^{{commit}}");
-        if self.reftable {
-            let arguments = [
-                "rev-parse",
-                "--quiet",
-                "--verify",
-                "--end-of-options",
-                &commit,
-            ];
-            return self.parse_id(&self.git().answer(&arguments)?);
+        if self.uses_reftable {
+            let arguments = ["rev-parse", "-q", "--verify", "--end-of-options", &commit];
+            return self.parse_id(&self.database.ask_git(&arguments)?);
         }
-        lock(&self.local)
-            .revparse_single(&commit)
-            .ok()
-            .map(|object| object.id())
+        Some(lock(&self.local).revparse_single(&commit).ok()?.id())
     }
 
     /// The commit that a full ref name points at.
     pub(super) fn tip(&self, full_name: &str) -> Option<Oid> {
-        if self.reftable {
-            self.lookup(full_name)
-        } else {
-            lock(&self.local).refname_to_id(full_name).ok()
+        if self.uses_reftable {
+            return self.lookup(full_name);
         }
+        lock(&self.local).refname_to_id(full_name).ok()
     }
 
     pub fn branch_tip(&self, branch: &str) -> Option<Oid> {
@@ -51,32 +42,30 @@ impl Repo {
     pub fn resolve(&self, revision: &str) -> Result<Oid> {
         let name = revision.split(['~', '^']).next().unwrap_or(revision);
         let in_namespace = |namespace: &str| {
-            self.tip(&format!("{namespace}{name}"))
-                .and_then(|_| self.lookup(&format!("{namespace}{revision}")))
+            self.tip(&format!("{namespace}{name}"))?;
+            self.lookup(&format!("{namespace}{revision}"))
         };
-        in_namespace("refs/heads/")
+        let found = in_namespace("refs/heads/")
             .or_else(|| self.lookup(revision))
-            .or_else(|| in_namespace("refs/remotes/origin/"))
-            .ok_or_else(|| {
-                let fetch = if self.is_shallow() {
-                    "git fetch --unshallow"
-                } else {
-                    "git fetch"
-                };
-                Error::new(format!("`{revision}` is not a commit in this repository"))
-                    .hint(format!("Check the name, or run `{fetch}`."))
-            })
+            .or_else(|| in_namespace("refs/remotes/origin/"));
+        found.ok_or_else(|| {
+            let flag = if self.is_shallow() {
+                " --unshallow"
+            } else {
+                ""
+            };
+            Error::new(format!("`{revision}` is not a commit in this repository"))
+                .hint(format!("Check the name, or run `git fetch{flag}`."))
+        })
     }
 
     pub(super) fn symbolic_target(&self, full_name: &str) -> Option<String> {
-        if self.reftable {
-            return self.git().answer(&["symbolic-ref", "--quiet", full_name]);
+        if self.uses_reftable {
+            return self.database.ask_git(&["symbolic-ref", "-q", full_name]);
         }
         let local = lock(&self.local);
         let reference = local.find_reference(full_name).ok()?;
-        reference
-            .symbolic_target_bytes()
-            .map(|name| String::from_utf8_lossy(name).into_owned())
+        reference.symbolic_target_bytes().map(lossy)
     }
 
     /// `None` on a detached `HEAD`.
@@ -85,87 +74,66 @@ impl Repo {
         target.strip_prefix("refs/heads/").map(str::to_owned)
     }
 
+    /// `upstream` first, then `origin`, then the rest.
     pub(super) fn remotes(&self) -> Vec<String> {
         let Ok(names) = lock(&self.local).remotes() else {
             return Vec::new();
         };
-        let mut names: Vec<_> = names
-            .iter_bytes()
-            .map(|name| String::from_utf8_lossy(name).into_owned())
-            .collect();
+        let mut names = Vec::from_iter(names.iter_bytes().map(lossy));
         names.sort_by_key(|name| (name != "upstream", name != "origin"));
         names
     }
 
     /// Newest first.
     pub fn reflog(&self, branch: &str) -> Vec<ReflogEntry> {
-        let full_name = format!("refs/heads/{branch}");
-        if self.reftable {
-            let log = self.git().answer(&[
-                "log",
-                "--walk-reflogs",
-                "--date=unix",
-                "--format=%H %gd %gs",
-                &full_name,
-                "--",
-            ]);
-            let parse = |line: &str| {
-                let (commit, rest) = line.split_once(' ')?;
-                let (time, message) = rest.split_once("@{")?.1.split_once("} ")?;
-                Some(ReflogEntry {
-                    commit: commit.into(),
-                    time: time.parse().ok()?,
-                    message: message.into(),
-                })
-            };
-            return log.unwrap_or_default().lines().filter_map(parse).collect();
+        let name = format!("refs/heads/{branch}");
+        if self.uses_reftable {
+            let format = "--format=%H %gd %gs";
+            let arguments = ["log", "--walk-reflogs", "--date=unix", format, &name, "--"];
+            let log = self.database.ask_git(&arguments).unwrap_or_default();
+            return log.lines().filter_map(parse_reflog_line).collect();
         }
-        let Ok(log) = lock(&self.local).reflog(&full_name) else {
+        let Ok(log) = lock(&self.local).reflog(&name) else {
             return Vec::new();
         };
-        log.iter()
-            .map(|entry| ReflogEntry {
-                commit: entry.id_new().to_string(),
-                time: entry.committer().when().seconds(),
-                message: String::from_utf8_lossy(entry.message_bytes().unwrap_or_default())
-                    .into_owned(),
-            })
-            .collect()
+        let entries = log.iter().map(|entry| ReflogEntry {
+            commit: entry.id_new().to_string(),
+            time: entry.committer().when().seconds(),
+            message: lossy(entry.message_bytes().unwrap_or_default()),
+        });
+        entries.collect()
     }
 
     /// The commit of each remote-tracking ref, by its short name such as `origin/main`.
     pub(super) fn tracking_tips(&self) -> Result<BTreeMap<String, Oid>> {
-        let mut tips = BTreeMap::new();
-        if self.reftable {
+        if self.uses_reftable {
             let format = "--format=%(objectname) %(refname:lstrip=2)";
-            let listing = self.git().answer(&["for-each-ref", format, "refs/remotes"]);
-            for line in listing.unwrap_or_default().lines() {
-                if let Some((id, name)) = line.split_once(' ') {
-                    tips.extend(self.parse_id(id).map(|tip| (name.to_owned(), tip)));
-                }
-            }
-            return Ok(tips);
+            let arguments = ["for-each-ref", format, "refs/remotes"];
+            let listing = self.database.ask_git(&arguments).unwrap_or_default();
+            let tips = listing.lines().filter_map(|line| {
+                let (id, name) = line.split_once(' ')?;
+                Some((name.to_owned(), self.parse_id(id)?))
+            });
+            return Ok(tips.collect());
         }
         let local = lock(&self.local);
-        for reference in local.references_glob("refs/remotes/*")?.flatten() {
-            let name = String::from_utf8_lossy(reference.shorthand_bytes());
-            tips.extend(reference.target().map(|tip| (name.into_owned(), tip)));
-        }
-        Ok(tips)
+        let references = local.references_glob("refs/remotes/*")?.flatten();
+        let tips = references.filter_map(|it| Some((lossy(it.shorthand_bytes()), it.target()?)));
+        Ok(tips.collect())
     }
+}
 
-    /// Who git would record as the committer.
-    pub fn identity(&self) -> Option<String> {
-        self.person("GIT_COMMITTER_IDENT")
-    }
+/// Reads `ID BRANCH@{TIME} MESSAGE`.
+fn parse_reflog_line(line: &str) -> Option<ReflogEntry> {
+    let (commit, rest) = line.split_once(' ')?;
+    let (time, message) = rest.split_once("@{")?.1.split_once("} ")?;
+    Some(ReflogEntry {
+        commit: commit.into(),
+        time: time.parse().ok()?,
+        message: message.into(),
+    })
+}
 
-    pub(super) fn author(&self) -> Option<String> {
-        self.person("GIT_AUTHOR_IDENT")
-    }
-
-    /// As `Name <email>`.
-    fn person(&self, variable: &str) -> Option<String> {
-        let ident = self.git().answer(&["var", variable])?;
-        Some(ident[..=ident.rfind('>')?].to_owned())
-    }
+pub fn lossy(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
 }

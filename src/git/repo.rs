@@ -1,14 +1,12 @@
-//! An open repository whose objects any thread can read.
+//! Opens a repository, and reads its settings and commits.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::{Mutex, Once};
 
-use git2::{Config, ConfigLevel, ErrorCode, ObjectFormat, Oid, Repository};
+use git2::{Commit, Config, ConfigLevel, ErrorCode, ObjectFormat, Oid, Repository};
 
-use super::command::{Found, Git};
-use super::database::Database;
-use super::objects::Objects;
-
+use super::database::{Database, output};
 use crate::error::{Error, Result};
 use crate::system::parallel::lock;
 
@@ -16,9 +14,8 @@ pub struct Repo {
     /// Knows this worktree's `HEAD` and settings.
     pub(super) local: Mutex<Repository>,
     pub(super) database: Database,
-
+    pub(super) uses_reftable: bool,
     format: ObjectFormat,
-    pub(super) reftable: bool,
     pub git_dir: PathBuf,
     pub common_dir: PathBuf,
     pub work_dir: Option<PathBuf>,
@@ -42,43 +39,32 @@ fn check_owners(checks: bool) {
 }
 
 fn is_trusted_by_git(folder: &Path) -> bool {
-    let mut git = std::process::Command::new("git");
-    super::command::output(git.args(["rev-parse", "--git-dir"]).current_dir(folder)).is_ok()
+    let mut git = Command::new("git");
+    output(git.args(["rev-parse", "--git-dir"]).current_dir(folder)).is_ok()
 }
 
 impl Repo {
     /// Finds the repository as git would, from the current directory and the environment.
     pub fn open() -> Result<Self> {
-        Self::open_with(
-            Found::FromEnvironment,
-            Path::new("."),
-            Repository::open_from_env,
-        )
+        // An earlier repository may have turned the check off, and this is another one.
+        check_owners(true);
+        Self::open_with(None)
     }
 
     /// Opens the repository in `folder`, whichever one the environment names.
     pub fn open_at(folder: &Path) -> Result<Self> {
-        Self::open_with(Found::ByPath, folder, || Repository::open(folder))
+        Self::open_with(Some(folder))
     }
 
-    fn open_with(
-        found: Found,
-        folder: &Path,
-        open: impl Fn() -> Result<Repository, git2::Error>,
-    ) -> Result<Self> {
+    fn open_with(folder: Option<&Path>) -> Result<Self> {
         static CONFIGURE: Once = Once::new();
         CONFIGURE.call_once(configure_libgit2);
-        if found == Found::FromEnvironment {
-            // What git said of one repository does not hold for the next.
-            check_owners(true);
-        }
+
+        let open = || folder.map_or_else(Repository::open_from_env, Repository::open);
         let mut opened = open();
         // Git also takes `safe.directory` from `-c` and from variables, which libgit2 does not read.
-        if opened
-            .as_ref()
-            .is_err_and(|it| it.code() == ErrorCode::Owner)
-            && is_trusted_by_git(folder)
-        {
+        let has_other_owner = matches!(&opened, Err(error) if error.code() == ErrorCode::Owner);
+        if has_other_owner && is_trusted_by_git(folder.unwrap_or(Path::new("."))) {
             check_owners(false);
             opened = open();
         }
@@ -89,19 +75,12 @@ impl Repo {
                 .hint("If you trust it, run `git config --global --add safe.directory PATH`."),
             _ => error.into(),
         })?;
-        let storage = local
-            .config()
-            .and_then(|config| config.get_string("extensions.refstorage"));
-        let git = Git {
-            git_dir: local.path().to_owned(),
-            work_dir: local.workdir().map(Path::to_owned),
-            found,
-        };
-        Ok(Self {
-            database: Database::new(git, local.commondir().to_owned(), local.object_format()),
 
+        let ref_storage = local.config()?.get_string("extensions.refstorage");
+        Ok(Self {
+            database: Database::new(&local, folder.is_none()),
+            uses_reftable: ref_storage.is_ok_and(|storage| storage != "files"),
             format: local.object_format(),
-            reftable: storage.is_ok_and(|storage| storage != "files"),
             git_dir: local.path().to_owned(),
             common_dir: local.commondir().to_owned(),
             work_dir: local.workdir().map(Path::to_owned),
@@ -109,26 +88,9 @@ impl Repo {
         })
     }
 
-    pub fn objects(&self) -> Objects<'_> {
-        Objects::new(&self.database)
-    }
-
-    pub(super) fn git(&self) -> &Git {
-        &self.database.git
-    }
-
-    pub(super) fn read<T>(
-        &self,
-        action: impl FnOnce(&Repository) -> Result<T, git2::Error>,
-    ) -> Result<T, git2::Error> {
-        self.database.read(action)
-    }
-
     /// `None` when the setting is missing or cannot be read.
     fn read_config<T>(&self, read: impl FnOnce(&Config) -> Result<T, git2::Error>) -> Option<T> {
-        let local = lock(&self.local);
-        let config = local.config().ok()?;
-        read(&config).ok()
+        read(&lock(&self.local).config().ok()?).ok()
     }
 
     pub fn setting(&self, key: &str) -> Option<String> {
@@ -147,18 +109,6 @@ impl Repo {
         matches!(level, Some(ConfigLevel::Local | ConfigLevel::Worktree))
     }
 
-    /// Whether the index has any file under `folder`, given from the root.
-    pub fn tracks(&self, folder: &Path) -> bool {
-        let pattern = format!(":(top,literal){}", folder.display());
-        let files = self.git().answer(&["ls-files", "--", &pattern]);
-        files.is_some_and(|files| !files.is_empty())
-    }
-
-    pub fn has_object(&self, hex: &str) -> bool {
-        self.parse_id(hex)
-            .is_some_and(|id| self.read(|repo| repo.odb()?.read_header(id)).is_ok())
-    }
-
     pub(super) fn is_partial_clone(&self) -> bool {
         let names = r"^remote\..*\.promisor$|^extensions\.partialclone$";
         let is_set = self.read_config(|config| Ok(config.entries(Some(names))?.next().is_some()));
@@ -169,33 +119,56 @@ impl Repo {
         self.common_dir.join("shallow").exists()
     }
 
-    pub fn tree_of(&self, commit: Oid) -> Result<Oid> {
-        Ok(self.read(|repo| Ok(repo.find_commit(commit)?.tree_id()))?)
+    /// Who git would record as the committer, as `Name <email>`.
+    pub fn identity(&self) -> Option<String> {
+        self.person("GIT_COMMITTER_IDENT")
     }
 
-    pub(super) fn merge_base(&self, one: Oid, other: Oid) -> Option<Oid> {
-        if one == other {
-            Some(one)
-        } else {
-            self.read(|repo| repo.merge_base(one, other)).ok()
-        }
+    /// The `Name <email>` in one of `git var`'s variables.
+    pub(super) fn person(&self, variable: &str) -> Option<String> {
+        let ident = self.database.ask_git(&["var", variable])?;
+        Some(ident[..=ident.rfind('>')?].to_owned())
     }
 
-    /// A commit counts as its own ancestor.
-    pub fn is_ancestor(&self, ancestor: Oid, descendant: Oid) -> bool {
-        self.merge_base(ancestor, descendant) == Some(ancestor)
+    pub(super) fn parse_id(&self, hex: &str) -> Option<Oid> {
+        let id = Oid::from_str_ext(hex, self.format).ok()?;
+        (!id.is_zero()).then_some(id)
+    }
+
+    pub fn has_object(&self, hex: &str) -> bool {
+        let read_header = |id| self.database.read(|reader| reader.odb()?.read_header(id));
+        self.parse_id(hex).is_some_and(|id| read_header(id).is_ok())
     }
 
     /// The commit that a full object id names or tags, if this clone has it.
     pub fn known_commit(&self, hex: &str) -> Option<Oid> {
         let id = self.parse_id(hex)?;
-        self.read(|repo| Ok(repo.find_object(id, None)?.peel_to_commit()?.id()))
-            .ok()
+        let peel = |reader: &Repository| Ok(reader.find_object(id, None)?.peel_to_commit()?.id());
+        self.database.read::<_, git2::Error>(peel).ok()
     }
 
-    pub(super) fn parse_id(&self, hex: &str) -> Option<Oid> {
-        Oid::from_str_ext(hex, self.format)
-            .ok()
-            .filter(|id| !id.is_zero())
+    pub(super) fn read_commit<T>(&self, id: Oid, read: impl FnOnce(&Commit) -> T) -> Result<T> {
+        self.database
+            .read(|reader| Ok(read(&reader.find_commit(id)?)))
+    }
+
+    pub fn tree_of(&self, commit: Oid) -> Result<Oid> {
+        self.read_commit(commit, |it| it.tree_id())
+    }
+
+    pub(super) fn parents_of(&self, commit: Oid) -> Result<Vec<Oid>> {
+        self.read_commit(commit, |it| it.parent_ids().collect())
+    }
+
+    pub(super) fn merge_base(&self, one: Oid, other: Oid) -> Option<Oid> {
+        if one == other {
+            return Some(one);
+        }
+        self.database.read(|it| it.merge_base(one, other)).ok()
+    }
+
+    /// A commit counts as its own ancestor.
+    pub fn is_ancestor(&self, ancestor: Oid, descendant: Oid) -> bool {
+        self.merge_base(ancestor, descendant) == Some(ancestor)
     }
 }

@@ -1,153 +1,160 @@
-//! Which paths differ between two trees. Unlike libgit2's walk, it never enters a folder that is the same in both.
+//! Which files differ between two trees, and which of them were renamed or copied.
 
-use std::cmp::{Ordering, Reverse};
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 
 use git2::{Oid, Repository, Tree, TreeEntry};
 
-use super::entry::{Entry, Mode, path_of};
+use super::database::output;
+use super::file_change::FileChange;
 use super::repo::Repo;
+use super::snapshot::{Entry, Snapshot, escaped, folders_of, path_of};
 use crate::error::Result;
 use crate::system::parallel;
 
-#[derive(Clone)]
-pub struct Delta {
-    pub path: String,
-    /// The source of a rename or a copy.
-    pub old_path: Option<String>,
-    pub is_copy: bool,
-    pub old: Option<Entry>,
-    pub new: Option<Entry>,
-}
+/// Caps git's search for renames at this many deleted files times as many added ones. Files that
+/// are unchanged, or keep a name that no other has, are paired before that and do not count.
+const RENAME_LIMIT: usize = 2000;
+/// A shorter copy is as quick to read as a note about it.
+const SMALLEST_COPY: usize = 512;
 
-impl Delta {
-    /// The old path, if there is one, and the path.
-    pub fn paths(&self) -> impl Iterator<Item = &str> {
-        let old_path = self.old_path.as_deref();
-        old_path.into_iter().chain([self.path.as_str()])
+/// The old and the new tree. `None` is the empty tree.
+type Trees = [Option<Oid>; 2];
+
+/// The files that differ, in path order, with only their paths and entries filled in.
+/// Unlike libgit2's walk, it never enters a folder that is the same in both trees.
+pub fn changed_files(repo: &Repo, trees: Trees) -> Result<Vec<FileChange>> {
+    let mut files = Vec::new();
+    let mut folders = vec![(String::new(), trees)];
+    while !folders.is_empty() {
+        let level = std::mem::take(&mut folders);
+        let threads = parallel::cores_for(level.len());
+        let found = parallel::map(&level, threads, |(folder, trees)| {
+            let ids = trees.iter().flatten().copied();
+            let compare = |reader: &Repository| differing_entries(reader, folder, *trees);
+            repo.database.read_fetching(ids, compare)
+        });
+        for differences in found {
+            for (path, entries) in differences? {
+                let subtrees = entries.map(|it| it.filter(|it| it.is_folder()).map(|it| it.id));
+                if subtrees[0] != subtrees[1] {
+                    folders.push((path.clone(), subtrees));
+                }
+                let [old, new] = entries.map(|it| it.filter(|it| !it.is_folder()));
+                if old != new {
+                    files.push(FileChange::between(path, old, new));
+                }
+            }
+        }
     }
+    files.sort_unstable_by(|one, other| one.path.cmp(&other.path));
+    Ok(files)
 }
 
 /// The old and the new entry of each path that differs within one folder.
-type Differences = BTreeMap<String, [Option<Entry>; 2]>;
-
-#[derive(Default)]
-pub struct TreeDiff {
-    /// In path order.
-    pub deltas: Vec<Delta>,
-    /// The old trees of the folders that changed: where a copy most likely came from.
-    pub old_folders: Vec<(String, Oid)>,
-}
-
-pub fn compare(repo: &Repo, old: Option<Oid>, new: Option<Oid>) -> Result<TreeDiff> {
-    let mut diff = TreeDiff::default();
-    let mut level = vec![(String::new(), [old, new])];
-    while !level.is_empty() {
-        let threads = parallel::cores_for(level.len());
-        let found = parallel::map(&level, threads, |(folder, trees)| {
-            differing(repo, folder, *trees)
-        });
-        let mut next_level = Vec::new();
-        for ((folder, trees), differences) in level.into_iter().zip(found) {
-            next_level.extend(diff.add(differences?));
-            if let [Some(old_tree), _] = trees {
-                diff.old_folders.push((folder, old_tree));
-            }
-        }
-        level = next_level;
-    }
-    diff.deltas
-        .sort_unstable_by(|one, other| one.path.cmp(&other.path));
-    // This order picks among equal sources of a copy, and the choice is part of a change's id.
-    diff.old_folders.sort_by_cached_key(|(folder, _)| {
-        let names = folder.split_terminator('/');
-        Vec::from_iter(names.map(|name| Reverse(name.to_owned())))
-    });
-    Ok(diff)
-}
-
-impl TreeDiff {
-    /// Keeps the files, and returns the folders that are still to be compared.
-    fn add(&mut self, differences: Differences) -> Vec<(String, [Option<Oid>; 2])> {
-        let mut folders = Vec::new();
-        for (path, entries) in differences {
-            let subtrees = entries.map(|entry| {
-                entry
-                    .filter(|entry| entry.mode == Mode::Directory)
-                    .map(|entry| entry.id)
-            });
-            let [old, new] =
-                entries.map(|entry| entry.filter(|entry| entry.mode != Mode::Directory));
-            if subtrees[0] != subtrees[1] {
-                folders.push((path.clone(), subtrees));
-            }
-            if old != new {
-                self.deltas.push(Delta {
-                    path,
-                    old_path: None,
-                    is_copy: false,
-                    old,
-                    new,
-                });
-            }
-        }
-        folders
-    }
-}
-
-fn differing(repo: &Repo, folder: &str, trees: [Option<Oid>; 2]) -> Result<Differences> {
-    if let Ok(found) = repo.read(|reader| walk(reader, folder, trees)) {
-        return Ok(found);
-    }
-    // A partial clone may lack either tree.
-    for id in trees.into_iter().flatten() {
-        repo.database
-            .read_fetching(id, |reader| reader.find_tree(id).map(drop))?;
-    }
-    Ok(repo.read(|reader| walk(reader, folder, trees))?)
-}
-
-/// Both trees are in git's order, so one pass finds what differs, and only that is copied.
-fn walk(
+fn differing_entries(
     reader: &Repository,
     folder: &str,
-    [old_id, new_id]: [Option<Oid>; 2],
-) -> Result<Differences, git2::Error> {
+    trees: Trees,
+) -> Result<BTreeMap<String, [Option<Entry>; 2]>, git2::Error> {
     const OLD: usize = 0;
     const NEW: usize = 1;
-    let old_tree = old_id.map(|id| reader.find_tree(id)).transpose()?;
-    let new_tree = new_id.map(|id| reader.find_tree(id)).transpose()?;
-    let mut old_entries = old_tree.iter().flat_map(Tree::iter).peekable();
-    let mut new_entries = new_tree.iter().flat_map(Tree::iter).peekable();
-    let mut found = Differences::new();
-    let mut record = |side: usize, entry: &TreeEntry| {
-        found.entry(path_of(folder, entry)).or_default()[side] = Some(Entry::of(entry));
+    let old_tree = trees[OLD].map(|id| reader.find_tree(id)).transpose()?;
+    let new_tree = trees[NEW].map(|id| reader.find_tree(id)).transpose()?;
+    let mut found: BTreeMap<_, [_; 2]> = BTreeMap::new();
+    let mut record = |side: usize, entry: TreeEntry| {
+        found.entry(path_of(folder, &entry)).or_default()[side] = Some(Entry::of(&entry));
     };
-    while let (Some(old), Some(new)) = (old_entries.peek(), new_entries.peek()) {
-        match old.cmp(new) {
-            Ordering::Less => {
-                record(OLD, old);
-                old_entries.next();
-            }
-            Ordering::Greater => {
-                record(NEW, new);
-                new_entries.next();
-            }
-            Ordering::Equal => {
-                if Entry::of(old) != Entry::of(new) {
-                    record(OLD, old);
-                    record(NEW, new);
-                }
-                old_entries.next();
-                new_entries.next();
-            }
+
+    // Both trees are in git's order, so one pass finds what differs, and only that is copied.
+    let mut new_entries = new_tree.iter().flat_map(Tree::iter).peekable();
+    for old in old_tree.iter().flat_map(Tree::iter) {
+        while let Some(new) = new_entries.next_if(|new| *new < old) {
+            record(NEW, new);
+        }
+        let unchanged = new_entries.next_if(|new| *new == old && Entry::of(new) == Entry::of(&old));
+        if unchanged.is_none() {
+            record(OLD, old);
         }
     }
-    for entry in old_entries {
-        record(OLD, &entry);
-    }
-    for entry in new_entries {
-        record(NEW, &entry);
-    }
+    new_entries.for_each(|new| record(NEW, new));
     Ok(found)
+}
+
+/// Like [`changed_files`], with renames and copies marked.
+/// The flag is false when there were too many files to look for every rename.
+pub fn with_renames(repo: &Repo, trees: Trees) -> Result<(Vec<FileChange>, bool)> {
+    let mut files = changed_files(repo, trees)?;
+    let mut compared_all = true;
+    if let [Some(old_tree), Some(new_tree)] = trees
+        && files.iter().any(|file| file.old.is_none())
+    {
+        if files.iter().any(|file| file.new.is_none()) {
+            join_renames(repo, old_tree, new_tree, &mut files)?;
+            let added = files.iter().filter(|file| file.old.is_none()).count();
+            let deleted = files.iter().filter(|file| file.new.is_none()).count();
+            compared_all = added.saturating_mul(deleted) <= RENAME_LIMIT * RENAME_LIMIT;
+        }
+        mark_copies(
+            &Snapshot::of_tree(repo.objects(), Some(old_tree)),
+            &mut files,
+        )?;
+    }
+    Ok((files, compared_all))
+}
+
+/// Joins each deleted file with the added file that git says it became.
+fn join_renames(repo: &Repo, old: Oid, new: Oid, files: &mut Vec<FileChange>) -> Result<()> {
+    let mut git = repo.database.git(&["diff-tree", "-r", "-z", "-M"]);
+    git.args(["--name-status", "--diff-filter=R"]);
+    git.args([
+        format!("-l{RENAME_LIMIT}"),
+        old.to_string(),
+        new.to_string(),
+    ]);
+    // Git would load the index, which is slow in a large repository and plays no part here.
+    git.env("GIT_INDEX_FILE", repo.git_dir.join("no-such-index"));
+    let listing = output(&mut git)?;
+
+    let fields = Vec::from_iter(listing.split(|byte| *byte == 0).map(escaped));
+    for [_status, old_path, new_path] in fields.as_chunks().0 {
+        let position = |path| files.binary_search_by_key(&path, |file| &file.path);
+        if let (Ok(from), Ok(to)) = (position(old_path), position(new_path))
+            && files[from].new.is_none()
+            && files[to].old.is_none()
+        {
+            files[to].old = files[from].old.take();
+            files[to].old_path = Some(old_path.clone());
+        }
+    }
+    files.retain(|file| file.old.is_some() || file.new.is_some());
+    Ok(())
+}
+
+/// Marks each added file that is an exact copy of one in a changed folder.
+fn mark_copies(old_side: &Snapshot, files: &mut [FileChange]) -> Result<()> {
+    let paths = files.iter().flat_map(FileChange::paths);
+    let mut folders = Vec::from_iter(BTreeSet::from_iter(paths.flat_map(folders_of)));
+    // This order picks among equal sources, and the choice is part of a stored change id.
+    folders.sort_by_cached_key(|it| Vec::from_iter(it.split_terminator('/').map(Reverse)));
+
+    // Not a hash map: git2 hashes the uninitialised tail of a SHA-1 id, so equal ids can hash apart.
+    let mut sources = BTreeMap::new();
+    for folder in folders {
+        for (path, entry) in old_side.files_in(folder.trim_end_matches('/'))? {
+            sources.entry(entry.id).or_insert((path, entry));
+        }
+    }
+    for file in files {
+        if let (None, Some(new)) = (file.old, file.new)
+            && let Some((path, entry)) = sources.get(&new.id)
+            && new.is_file()
+            && old_side.objects.blob_size(new.id)? >= SMALLEST_COPY
+        {
+            file.old_path = Some(path.clone());
+            file.old = Some(*entry);
+            file.is_copy = true;
+        }
+    }
+    Ok(())
 }

@@ -1,83 +1,140 @@
 //! Reads other people's hooks, and hook managers' settings, for a call to us. Nothing is run.
 
+use std::mem;
 use std::path::{Path, PathBuf};
 
-use super::script::commands_in;
-use super::shim::{GitHook, content};
+use super::shim::{GitHook, PRE_PUSH, content, is_shim};
+use crate::git::Repo;
+use crate::text::has_any;
 
 const CALLS: [&str; 3] = ["diff-review hook", "id: diff-review", "diff-review.sh"];
+/// What comes before the hook's name in a call that starts a review ahead.
+const AHEAD_CALLS: [&str; 2] = ["diff-review hook ahead ", "diff-review-ahead-"];
 
 /// A hook manager whose settings call us.
-pub(super) struct Managed {
+pub struct Manager {
     pub settings: PathBuf,
-    /// Whether the hook that git runs is this manager's.
-    pub is_installed: bool,
     pub install_command: String,
+    /// Whether the hook that git runs is this manager's.
+    is_installed: bool,
 }
 
-/// `script` is where git looks for this hook.
-pub(super) fn managers(root: &Path, hook: GitHook, script: &Path) -> Vec<Managed> {
+/// Someone else's hook that calls us, or the settings of the installed hook manager that do.
+pub fn caller(repo: &Repo, hook: GitHook) -> Option<PathBuf> {
+    let path = hook.path(repo);
+    if is_shim(&path) {
+        return None;
+    }
+    if calls_us(&path, hook) {
+        return Some(path);
+    }
+    let mut managers = managers(repo, hook).into_iter();
+    Some(managers.find(|manager| manager.is_installed)?.settings)
+}
+
+/// A hook manager that would call us, if it were installed.
+pub fn idle_manager(repo: &Repo, hook: GitHook) -> Option<Manager> {
+    managers(repo, hook).into_iter().find(|it| !it.is_installed)
+}
+
+fn managers(repo: &Repo, hook: GitHook) -> Vec<Manager> {
+    let (name, script) = (hook.0, hook.path(repo));
     let mut found = Vec::new();
     let mut add = |file: &str, is_installed: bool, install_command: &str| {
-        let settings = root.join(file);
-        if calls_us(&settings, hook) {
-            found.push(Managed {
+        if let Some(settings) = repo.work_dir.as_ref().map(|root| root.join(file))
+            && calls_us(&settings, hook)
+        {
+            let install_command = install_command.to_owned();
+            found.push(Manager {
                 settings,
+                install_command,
                 is_installed,
-                install_command: install_command.to_owned(),
             });
         }
     };
-    let is_husky = script.ends_with(hook.path_in(Path::new(".husky/_"))) && script.is_file();
-    add(&format!(".husky/{}", hook.0), is_husky, "npx husky");
-    let is_lefthook = runs(script, |command| command.contains("lefthook"));
+    let is_husky = script.ends_with(format!(".husky/_/{name}")) && script.is_file();
+    add(&format!(".husky/{name}"), is_husky, "npx husky");
+    let is_lefthook = runs(&script, &["lefthook"]);
     for stem in ["lefthook", ".lefthook", "lefthook-local", ".lefthook-local"] {
-        for extension in ["yml", "yaml"] {
-            let file = format!("{stem}.{extension}");
-            add(&file, is_lefthook, "lefthook install");
-        }
+        add(&format!("{stem}.yml"), is_lefthook, "lefthook install");
+        add(&format!("{stem}.yaml"), is_lefthook, "lefthook install");
     }
-    let command = format!("pre-commit install -t {}", hook.0);
-    add(".pre-commit-config.yaml", is_pre_commit(script), &command);
+    let command = format!("pre-commit install -t {name}");
+    add(".pre-commit-config.yaml", is_pre_commit(&script), &command);
     found
 }
 
 /// Whether pre-commit or prek wrote this hook.
-pub(super) fn is_pre_commit(script: &Path) -> bool {
-    let signs = ["hook-impl", "pre-commit run", "prek run"];
-    runs(script, |command| {
-        signs.iter().any(|sign| command.contains(sign))
-    })
+pub fn is_pre_commit(script: &Path) -> bool {
+    runs(script, &["hook-impl", "pre-commit run", "prek run"])
 }
 
-pub(super) fn calls_us(file: &Path, hook: GitHook) -> bool {
-    runs(file, |command| {
-        hook.is_named_in(command) && CALLS.iter().any(|call| command.contains(call))
-    })
+fn calls_us(file: &Path, hook: GitHook) -> bool {
+    let mut calls = commands_of(file)
+        .into_iter()
+        .filter(|it| has_any(it, &CALLS));
+    calls.any(
+        |call| match AHEAD_CALLS.iter().find_map(|it| call.split_once(it)) {
+            Some((_, rest)) => rest.starts_with(hook.0),
+            None => hook == PRE_PUSH,
+        },
+    )
 }
 
-/// Whether the file counts on the PATH to find us.
-pub(super) fn calls_us_by_name(file: &Path) -> bool {
-    runs(file, |command| {
-        format!(" {command}").contains(" diff-review hook")
-    })
+/// Whether a command in the file holds one of `texts`.
+pub fn runs(file: &Path, texts: &[&str]) -> bool {
+    commands_of(file).iter().any(|it| has_any(it, texts))
 }
 
-/// Whether a command in the file passes the test. Comments and printed text are not commands.
-fn runs(file: &Path, test: impl Fn(&str) -> bool) -> bool {
+/// Each command, with one space before each word. Comments and printed text are left out.
+fn commands_of(file: &Path) -> Vec<String> {
     content(file)
         .lines()
         .flat_map(|line| commands_in(without_comment(line)))
         .filter(|words| !words.iter().any(|word| word == "echo" || word == "printf"))
-        .any(|words| test(&words.join(" ")))
+        .map(|words| format!(" {}", words.join(" ")))
+        .collect()
 }
 
 fn without_comment(line: &str) -> &str {
-    for (index, _) in line.match_indices('#') {
-        let before = &line[..index];
-        if before.is_empty() || before.ends_with(char::is_whitespace) {
-            return before;
+    let mut before_hashes = line.match_indices('#').map(|(at, _)| &line[..at]);
+    let code = before_hashes.find(|it| it.is_empty() || it.ends_with(char::is_whitespace));
+    code.unwrap_or(line)
+}
+
+/// Splits a shell script into commands and words, roughly.
+/// What is in `$(...)` or backticks is a command of its own.
+pub fn commands_in(script: &str) -> Vec<Vec<String>> {
+    let mut finished = Vec::new();
+    // The commands that wait for an inner one to end.
+    let mut outer = Vec::new();
+    let mut command = Vec::new();
+    let mut word = String::new();
+    let mut quote = None;
+    let mut in_backticks = false;
+
+    let mut characters = script.chars();
+    while let Some(c) = characters.next() {
+        match (quote, c) {
+            (Some(open), _) if c == open => quote = None,
+            (None | Some('"'), '\\') => word.extend(characters.next().filter(|it| *it != '\n')),
+            (None, '"' | '\'') => quote = Some(c),
+            (None, _) if c.is_whitespace() || ";&|()`".contains(c) => {
+                if !word.is_empty() {
+                    command.push(mem::take(&mut word));
+                }
+                in_backticks ^= c == '`';
+                if c == '(' || (c == '`' && in_backticks) {
+                    outer.push(mem::take(&mut command));
+                } else if c == ')' || c == '`' {
+                    finished.push(mem::replace(&mut command, outer.pop().unwrap_or_default()));
+                } else if ";&|\n".contains(c) {
+                    finished.push(mem::take(&mut command));
+                }
+            }
+            _ => word.push(c),
         }
     }
-    line
+    command.push(word);
+    [finished, outer, vec![command]].concat()
 }

@@ -3,8 +3,8 @@
 
 use serde_json::{Value, json};
 
-use super::script::commands_in;
-use crate::text::file_name;
+use super::callers::commands_in;
+use crate::text::{file_name, is_among};
 
 const REASON: &str = "This push would skip diff-review. Push without --no-verify and \
     DIFF_REVIEW_SKIP. If the review blocks wrongly or cannot run, stop and ask a person.";
@@ -27,27 +27,18 @@ pub fn answer(event: &Value) -> Option<Value> {
 fn skips_review(script: &str) -> bool {
     let mut commands = commands_in(script);
     // The words of `sh -c '...'` may be scripts themselves.
-    let inner: Vec<_> = commands
-        .iter()
-        .filter(|words| runs_script(words))
-        .flatten()
-        .flat_map(|word| commands_in(word))
-        .collect();
-    commands.extend(inner);
+    let is_shell = |word: &String| is_among(file_name(word), "sh bash zsh eval");
+    for words in commands.clone() {
+        if words.iter().any(is_shell) {
+            commands.extend(words.iter().flat_map(|word| commands_in(word)));
+        }
+    }
     let sets_skip = commands.iter().flatten().any(|word| {
         word.starts_with("DIFF_REVIEW_SKIP=")
             || word.to_uppercase().starts_with("$ENV:DIFF_REVIEW_SKIP")
     });
-    commands
-        .iter()
-        .filter(|words| is_push(words))
-        .any(|words| sets_skip || words.iter().any(|word| turns_hook_off(word)))
-}
-
-fn runs_script(words: &[String]) -> bool {
-    words
-        .iter()
-        .any(|word| matches!(file_name(word), "sh" | "bash" | "zsh" | "eval"))
+    let mut pushes = commands.iter().filter(|words| is_push(words));
+    pushes.any(|words| sets_skip || words.iter().any(|word| turns_hook_off(word)))
 }
 
 fn turns_hook_off(word: &str) -> bool {
@@ -57,24 +48,17 @@ fn turns_hook_off(word: &str) -> bool {
 }
 
 fn is_push(words: &[String]) -> bool {
-    let only_mentions_it = words
-        .first()
-        .is_some_and(|program| program == "echo" || program == "printf");
-    if only_mentions_it {
+    if words.first().is_some_and(|it| is_among(it, "echo printf")) {
         return false;
     }
-    let mut after_git = words
-        .iter()
-        .skip_while(|word| !matches!(file_name(word), "git" | "git.exe"))
-        .skip(1);
+    let is_git = |word: &String| is_among(file_name(word), "git git.exe");
+    let mut after_git = words.iter().skip_while(|word| !is_git(word)).skip(1);
     while let Some(word) = after_git.next() {
-        match word.as_str() {
-            "-C" | "-c" | "--git-dir" | "--work-tree" | "--namespace" => {
-                // The option's value.
-                after_git.next();
-            }
-            option if option.starts_with('-') => {}
-            subcommand => return subcommand == "push",
+        if is_among(word, "-C -c --git-dir --work-tree --namespace") {
+            // The option's value.
+            after_git.next();
+        } else if !word.starts_with('-') {
+            return word == "push";
         }
     }
     false

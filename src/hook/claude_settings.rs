@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 
+use super::shim::{is_on_path, own_program};
 use crate::error::{Context, Error, Result};
-use crate::system::files;
-use crate::system::process;
+use crate::system::{files, process};
 
 const SERVERS_FILE: &str = ".mcp.json";
 const SETTINGS_FILE: &str = ".claude/settings.json";
@@ -17,30 +17,21 @@ const LARGEST_FILE: usize = 1 << 20;
 
 type Table = Map<String, Value>;
 
-/// A JSON file that is being edited.
-struct JsonFile {
-    path: PathBuf,
-    original: Table,
-    table: Table,
-}
-
 /// Says what was done.
 pub fn add(root: &Path) -> Result<String> {
     let mut servers = JsonFile::load(root.join(SERVERS_FILE))?;
     let mut settings = JsonFile::load(root.join(SETTINGS_FILE))?;
     // These files are usually committed, so the bare name is best wherever it works.
-    let (program, in_shell) = if which::which(NAME).is_ok() {
+    let (program, in_shell) = if is_on_path() {
         (NAME.to_owned(), NAME.to_owned())
     } else {
-        let own_path = std::env::current_exe().context("cannot find our own program")?;
-        let own_path = own_path.to_string_lossy();
-        (own_path.to_string(), process::quoted(&own_path))
+        (own_program()?, process::quoted(&own_program()?))
     };
     add_server(&mut servers.table, &program)?;
     add_guard(&mut settings.table, &in_shell)?;
-    let servers_changed = servers.save()?;
-    let settings_changed = settings.save()?;
-    if !servers_changed && !settings_changed {
+
+    let changed = [servers.save()?, settings.save()?];
+    if !changed.contains(&true) {
         return Ok("Claude Code is set up already.".to_owned());
     }
     Ok(format!(
@@ -52,17 +43,13 @@ pub fn add(root: &Path) -> Result<String> {
 pub fn remove(root: &Path) -> Result<Option<String>> {
     let had_server = remove_from(root.join(SERVERS_FILE), remove_server)?;
     let had_guard = remove_from(root.join(SETTINGS_FILE), remove_guard)?;
-    if !had_server && !had_guard {
-        return Ok(None);
-    }
     let done = "Removed the MCP server and the push guard from Claude Code's settings.";
-    Ok(Some(done.to_owned()))
+    Ok((had_server || had_guard).then(|| done.to_owned()))
 }
 
 /// Says whether anything changed. A file that does not name us is left alone, even a broken one.
-fn remove_from(path: PathBuf, remove: fn(&mut Table)) -> Result<bool> {
-    let names_us = files::read_text(&path, LARGEST_FILE).is_ok_and(|text| text.contains(NAME));
-    if !names_us {
+fn remove_from(path: PathBuf, remove: fn(&mut Table) -> Option<()>) -> Result<bool> {
+    if !files::read_text(&path, LARGEST_FILE).is_ok_and(|text| text.contains(NAME)) {
         return Ok(false);
     }
     let mut file = JsonFile::load(path)?;
@@ -79,12 +66,12 @@ fn add_server(file: &mut Table, program: &str) -> Result<()> {
     Ok(())
 }
 
-fn remove_server(file: &mut Table) {
-    if let Some(Value::Object(servers)) = file.get_mut("mcpServers")
-        && servers.shift_remove(NAME).is_some()
-    {
-        drop_if_empty(file, "mcpServers");
-    }
+/// `None` if it was not there.
+fn remove_server(file: &mut Table) -> Option<()> {
+    let servers = file.get_mut("mcpServers")?.as_object_mut()?;
+    servers.shift_remove(NAME)?;
+    drop_if_empty(file, "mcpServers");
+    Some(())
 }
 
 fn add_guard(file: &mut Table, program: &str) -> Result<()> {
@@ -101,52 +88,46 @@ fn add_guard(file: &mut Table, program: &str) -> Result<()> {
     Ok(())
 }
 
-fn remove_guard(file: &mut Table) {
-    let Some(Value::Object(events)) = file.get_mut("hooks") else {
-        return;
-    };
-    let Some(Value::Array(groups)) = events.get_mut("PreToolUse") else {
-        return;
-    };
-    if !groups.iter().any(holds_guard) {
-        return;
-    }
-    groups.retain_mut(|group| {
-        if holds_guard(group)
-            && let Some(Value::Array(hooks)) = group.get_mut("hooks")
-        {
-            hooks.retain(|hook| !is_guard(hook));
-            return !hooks.is_empty();
+/// `None` if it was not there.
+fn remove_guard(file: &mut Table) -> Option<()> {
+    let events = file.get_mut("hooks")?.as_object_mut()?;
+    let groups = events.get_mut("PreToolUse")?.as_array_mut()?;
+    groups.iter().find(|group| holds_guard(group))?;
+    while let Some(at) = groups.iter().position(holds_guard) {
+        let hooks = groups[at].get_mut("hooks")?.as_array_mut()?;
+        hooks.retain(|hook| !is_guard(hook));
+        if hooks.is_empty() {
+            groups.remove(at);
         }
-        true
-    });
+    }
     drop_if_empty(events, "PreToolUse");
     drop_if_empty(file, "hooks");
+    Some(())
 }
 
 fn holds_guard(group: &Value) -> bool {
-    group["hooks"]
-        .as_array()
-        .is_some_and(|hooks| hooks.iter().any(is_guard))
+    let hooks = group["hooks"].as_array();
+    hooks.is_some_and(|hooks| hooks.iter().any(is_guard))
 }
 
 fn is_guard(hook: &Value) -> bool {
-    hook["command"]
-        .as_str()
-        .is_some_and(|command| command.contains(NAME) && command.ends_with(GUARD))
+    let command = hook["command"].as_str().unwrap_or_default();
+    command.contains(NAME) && command.ends_with(GUARD)
 }
 
 fn drop_if_empty(table: &mut Table, key: &str) {
-    if table
-        .get(key)
-        .is_some_and(|value| *value == json!({}) || *value == json!([]))
-    {
-        table.shift_remove(key);
-    }
+    table.retain(|name, value| name != key || (*value != json!({}) && *value != json!([])));
 }
 
 fn misshapen(file: &str, key: &str) -> Error {
     Error::new(format!("`{key}` in {file} has an unexpected shape")).hint(MEND_IT)
+}
+
+/// A JSON file that is being edited.
+struct JsonFile {
+    path: PathBuf,
+    original: Table,
+    table: Table,
 }
 
 impl JsonFile {

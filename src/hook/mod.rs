@@ -2,24 +2,16 @@
 
 pub mod ahead;
 mod callers;
-mod chain;
 pub mod claude_guard;
 pub mod claude_settings;
 mod global;
 mod health;
-mod input;
 mod install;
-mod place;
-mod script;
+mod pre_push;
 mod shim;
-mod slot;
-mod state;
-mod template;
 
-pub use chain::run_earlier_hook;
 pub use global::{global_warnings, install_globally, uninstall_globally};
-pub use health::{Health, health};
-pub use input::pushed_refs;
+pub use health::{Health, health, missing_ahead, worktree_warning};
 pub use install::{install, uninstall};
+pub use pre_push::{pushed_refs, run_earlier_hook};
 pub use shim::{AHEAD, PRE_PUSH};
-pub use state::{missing_ahead, worktree_warning};

@@ -12,7 +12,7 @@ pub fn home_dir() -> Option<PathBuf> {
     std::env::home_dir().filter(|home| home.is_absolute())
 }
 
-/// On the PATH, or where its installer puts it, which the PATH of a git client with a window lacks.
+/// On the PATH, or else where installers usually put it, since a GUI git client has a short PATH.
 pub fn find_program(name: &str) -> Option<PathBuf> {
     let home = home_dir().unwrap_or_default();
     let usual = [
@@ -27,14 +27,11 @@ pub fn find_program(name: &str) -> Option<PathBuf> {
 }
 
 fn our_folder(variable: &str, under_home: &str) -> Option<PathBuf> {
-    let named = env_text(variable)
-        .map(PathBuf::from)
-        .filter(|folder| folder.is_absolute());
-    Some(
-        named
-            .or_else(|| Some(home_dir()?.join(under_home)))?
-            .join("diff-review"),
-    )
+    let folder = match env_text(variable).map(PathBuf::from) {
+        Some(named) if named.is_absolute() => named,
+        _ => home_dir()?.join(under_home),
+    };
+    Some(folder.join("diff-review"))
 }
 
 pub fn user_file() -> Option<PathBuf> {

@@ -25,10 +25,8 @@ pub fn read_text_from(source: impl Read, name: &str, limit: usize) -> Result<Str
     }
     let decoded =
         text::decode(&bytes).ok_or_else(|| Error::new(format!("{name} is not a text file")))?;
-    Ok(decoded
-        .trim_start_matches('\u{feff}')
-        .replace("\r\n", "\n")
-        .replace('\r', "\n"))
+    let decoded = decoded.trim_start_matches('\u{feff}');
+    Ok(decoded.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 pub fn too_large(name: &str, limit: usize) -> Error {
@@ -57,20 +55,17 @@ pub fn write_unsynced(path: &Path, content: &[u8]) -> Result<()> {
 }
 
 fn replace(path: &Path, content: &[u8], unix_mode: u32, syncs: bool) -> Result<()> {
-    let write = || {
-        let folder = path
-            .parent()
-            .filter(|folder| !folder.as_os_str().is_empty())
-            .unwrap_or(Path::new("."));
+    let folder = path.parent().filter(|it| !it.as_os_str().is_empty());
+    let folder = folder.unwrap_or(Path::new("."));
+    let write = || -> std::io::Result<()> {
         std::fs::create_dir_all(folder)?;
         let mut file = with_mode(unix_mode).tempfile_in(folder)?;
         file.write_all(content)?;
         if syncs {
             file.as_file().sync_data()?;
         }
-        file.persist(path)
-            .map(drop)
-            .map_err(|failure| failure.error)
+        file.persist(path)?;
+        Ok(())
     };
     write().context(format_args!("cannot write {}", path.display()))
 }

@@ -39,19 +39,13 @@ fn parse_with_default_scheme(written: &str) -> Option<Url> {
 
 pub fn is_loopback(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost"
-        || host
-            .parse()
-            .is_ok_and(|ip: std::net::IpAddr| ip.is_loopback() || ip.is_unspecified())
+    let address = host.parse::<std::net::IpAddr>();
+    host == "localhost" || address.is_ok_and(|ip| ip.is_loopback() || ip.is_unspecified())
 }
 
 /// Without the user, password and query, which may be secret.
 pub fn shown(url: &Url) -> String {
-    format!(
-        "{}{}",
-        url.origin().ascii_serialization(),
-        url.path().trim_end_matches('/')
-    )
+    url.origin().ascii_serialization() + url.path().trim_end_matches('/')
 }
 
 /// Follows redirects only within the origin.
@@ -126,10 +120,7 @@ pub fn watch_body(
     limit: usize,
     on_bytes: impl Fn() -> std::io::Result<()>,
 ) -> std::io::Result<Option<String>> {
-    if response
-        .content_length()
-        .is_some_and(|length| length > limit as u64)
-    {
+    if response.content_length().unwrap_or(0) > limit as u64 {
         return Ok(None);
     }
     let mut bytes = Vec::new();

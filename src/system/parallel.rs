@@ -1,5 +1,6 @@
 //! Order-keeping parallel map on scoped threads.
 
+use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -26,10 +27,7 @@ pub fn map<'a, T: Sync, R: Send>(
             .collect();
         let mut results = drain();
         for other in others {
-            match other.join() {
-                Ok(done) => results.extend(done),
-                Err(payload) => std::panic::resume_unwind(payload),
-            }
+            results.extend(other.join().unwrap_or_else(|panic| resume_unwind(panic)));
         }
         results
     });

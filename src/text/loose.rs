@@ -1,4 +1,4 @@
-//! Reads a model's JSON by meaning: whatever has only one reading is accepted.
+//! Reads a model's JSON leniently: a wrong spelling or type is accepted if its meaning is clear.
 
 use serde::de::{Deserialize, DeserializeOwned, Deserializer};
 use serde_json::Value;
@@ -38,33 +38,22 @@ where
 /// The first of `names` that is present and not null, in any case and with any separators.
 pub fn field<'v>(object: &'v Value, names: &[&str]) -> Option<&'v Value> {
     let object = object.as_object()?;
-    for name in names {
-        if let Some(value) = object.get(*name)
-            && !value.is_null()
-        {
-            return Some(value);
-        }
-    }
-    for (key, value) in object {
-        if !value.is_null() && names.iter().any(|name| is_spelling_of(key, name)) {
-            return Some(value);
-        }
-    }
-    None
+    let exact = names.iter().filter_map(|name| object.get(*name));
+    let is_named = |key: &str| names.iter().any(|name| is_spelling_of(key, name));
+    let respelled = object.iter().filter(|(key, _)| is_named(key));
+    let mut values = exact.chain(respelled.map(|(_, value)| value));
+    values.find(|value| !value.is_null())
 }
 
 fn is_spelling_of(key: &str, name: &str) -> bool {
-    // One letter's case is its meaning: `-A` is not `-a`.
+    // The case of a one-letter flag matters: `-A` is not `-a`.
     fold(name) == fold(key) && (name.len() > 2 || name[1..] == *key)
 }
 
 /// `None` when absent or blank. A list of strings reads as its lines.
 pub fn text(object: &Value, names: &[&str]) -> Option<String> {
     let text = as_text(field(object, names)?);
-    if text.trim().is_empty() {
-        return None;
-    }
-    Some(text)
+    (!text.trim().is_empty()).then_some(text)
 }
 
 pub fn as_text(value: &Value) -> String {

@@ -1,34 +1,52 @@
-//! The detached process: it waits its turn, reviews once, and ends.
+//! The detached process: it waits its turn, reviews once within the day's budget, and ends.
 
 use std::path::PathBuf;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::{Mutex, Once};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::budget::is_over_budget;
-use super::job::{Job, Task};
-use super::tracker::Tracker;
 use crate::config::{Settings, Sources};
+use crate::domain::Usage;
 use crate::error::{Context, Error, Result};
 use crate::gate::Trigger;
 use crate::git::{Oid, Range, Repo, SentRange, Snapshot};
 use crate::model::{Meter, Models};
-use crate::progress::{Progress, Silent};
+use crate::progress::{Event, Progress, Silent};
 use crate::review::{self, Request};
-use crate::state::{Ahead, Queued, Store};
+use crate::state::{Ahead, Day, Queued, Store};
+use crate::system::parallel::lock;
 
 const POLL_EVERY: Duration = Duration::from_millis(25);
 /// Git runs `post-rewrite` a moment before it clears a rebase away.
 const REBASE_ENDS_WITHIN: Duration = Duration::from_secs(2);
 const MOST_TRIES: u32 = 5;
+pub const DEFAULT_DOLLARS: f64 = 5.0;
+const DEFAULT_REVIEWS: f64 = 50.0;
+
+#[derive(Serialize, Deserialize)]
+pub struct Job {
+    /// The settings that the hook was given as flags.
+    pub flags: Value,
+    pub task: Task,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Task {
+    /// Review what a push of the branch would send, unless a newer ticket is issued first.
+    Ahead { branch: String, ticket: u64 },
+    /// Review the pushes in the queue.
+    Behind,
+}
 
 struct Worker<'a> {
     repo: &'a Repo,
     sources: &'a Sources,
-    settings: Settings,
+    ahead: &'a Ahead,
 }
 
 /// Reads its job from standard input. A failure is kept for `status`.
@@ -38,71 +56,67 @@ pub fn work() -> Result<()> {
     let _ = rustix::process::setsid();
     let job: Job = serde_json::from_reader(std::io::stdin().lock())
         .context("this command is for diff-review's own use")?;
-    let repo = Repo::open()?;
-    end_with(repo.common_dir.join("HEAD"));
-    let mut sources = Sources::from_flags_and_environment(job.flags);
+    let repo = &Repo::open()?;
+    exit_when_gone(repo.common_dir.join("HEAD"));
+
+    let sources = &mut Sources::from_flags_and_environment(job.flags);
     let loaded = sources.add_user_file();
-    let ahead = Store::open(&repo, sources.state_dir()).ahead();
+    let ahead = &Store::open(repo, sources.state_dir()).ahead();
     let _presence = ahead.presence()?;
-    let done = loaded.and_then(|()| {
-        let worker = Worker {
-            repo: &repo,
-            sources: &sources,
-            settings: sources.settings()?,
-        };
-        match job.task {
-            Task::Ahead { branch, ticket } => worker.ahead_of_push(&branch, ticket),
-            Task::Behind => worker.work_through_queue(),
+    let worker = Worker {
+        repo,
+        sources,
+        ahead,
+    };
+    let done = loaded.and_then(|()| match (job.task, sources.settings()?) {
+        (Task::Ahead { branch, ticket }, settings) => {
+            worker.ahead_of_push(&branch, ticket, &settings)
         }
+        (Task::Behind, _) => worker.work_through_queue(),
     });
-    match done {
-        Ok(()) => Ok(()),
-        Err(error) => ahead.update_today(|day| day.failure = Some(error.to_string())),
-    }
+    done.or_else(|error| worker.note_outcome(Some(error)))
 }
 
 impl Worker<'_> {
-    fn files(&self) -> Ahead {
-        Store::open(self.repo, self.settings.state_dir.clone()).ahead()
-    }
-
-    fn upcoming_push(&self, branch: &str) -> Result<Option<Range>> {
-        self.repo
-            .upcoming_push(branch, &self.settings.hook_base(self.repo))
-    }
-
-    fn ahead_of_push(&self, branch: &str, ticket: u64) -> Result<()> {
-        let files = self.files();
-        let is_wanted = || files.is_good(branch, ticket);
-        wait_while(self.settings.ahead_delay, is_wanted);
+    fn ahead_of_push(&self, branch: &str, ticket: u64, settings: &Settings) -> Result<()> {
+        let Self { repo, ahead, .. } = *self;
+        let is_wanted = || ahead.is_good(branch, ticket);
+        wait_while(settings.ahead_delay, is_wanted);
         wait_while(REBASE_ENDS_WITHIN, || {
-            is_wanted() && self.repo.is_mid_operation()
+            is_wanted() && repo.is_mid_operation()
         });
-        if !is_wanted()
-            || self.repo.is_mid_operation()
-            || is_over_budget(&files.today(), &self.settings)
-        {
+        if !is_wanted() || repo.is_mid_operation() || is_over_budget(&ahead.today(), settings) {
             return Ok(());
         }
-        let Some(range) = self.upcoming_push(branch)? else {
-            return Ok(());
+        match repo.upcoming_push(branch, &settings.hook_base(repo))? {
+            Some(range) if !range.unpushed_commits(repo)?.is_empty() => {
+                self.review_ahead(branch, range)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn review_ahead(&self, branch: &str, range: Range) -> Result<()> {
+        let spending = Spending {
+            ahead: self.ahead,
+            is_priced: AtomicBool::new(false),
+            used: Mutex::default(),
+            count_review: Once::new(),
         };
-        if range.unpushed_commits(self.repo)?.is_empty() {
-            return Ok(());
-        }
-        let tracker = Tracker::new(self.files());
-        let (request, models) = self.request(range, &tracker)?;
+        let (request, models) = self.request(range, &spending)?;
         let settings = &request.settings;
         // In each of these cases the push would not use the answer.
         if settings.skip_branches.is_match(branch) || settings.dry_run || settings.no_cache {
             return Ok(());
         }
         let upcoming = review::upcoming(&request, &models)?;
-        tracker
+        spending
             .is_priced
             .store(upcoming.is_priced, Ordering::SeqCst);
+
         let meter = request.meter()?;
         let (running, ended) = mpsc::channel::<()>();
+
         let report = thread::scope(|scope| {
             scope.spawn(|| self.stop_when_useless(&request, &upcoming.paths, &meter, ended));
             let report = review::review_on(&request, &models, &meter);
@@ -112,19 +126,55 @@ impl Worker<'_> {
         self.note_outcome(report.error)
     }
 
+    /// Ends the process. Each finished turn, batch and challenge is already stored.
+    fn stop_when_useless(
+        &self,
+        request: &Request,
+        sent: &[String],
+        meter: &Meter,
+        ended: Receiver<()>,
+    ) {
+        let branch = request.branch_name();
+        let mut seen = request.range.head;
+        while ended.recv_timeout(4 * POLL_EVERY) == Err(RecvTimeoutError::Timeout) {
+            let tip = self.repo.branch_tip(branch);
+            if tip == seen {
+                continue;
+            }
+            seen = tip;
+            if !self
+                .is_still_useful(&request.range, sent, tip)
+                .unwrap_or(true)
+            {
+                review::record_stopped(request, meter);
+                std::process::exit(0);
+            }
+        }
+    }
+
+    /// Whether the branch is still there, and most of the files that are being read are unchanged in it.
+    fn is_still_useful(&self, range: &Range, sent: &[String], tip: Option<Oid>) -> Result<bool> {
+        let reviewed = range.new_side(self.repo);
+        let now = Snapshot::of_commit(self.repo, tip)?;
+        let mut unchanged = 0;
+        for path in sent {
+            unchanged += usize::from(reviewed.entry(path)? == now.entry(path)?);
+        }
+        Ok(tip.is_some() && (sent.is_empty() || 2 * unchanged > sent.len()))
+    }
+
     /// The commits have been pushed, so no later review would cover them. A failure is tried again.
     fn work_through_queue(&self) -> Result<()> {
-        let files = self.files();
-        let _lock = files.lock_queue()?;
+        let _lock = self.ahead.lock_queue()?;
         let mut failure = None;
-        for (path, mut queued) in files.queue() {
+        for (path, mut queued) in self.ahead.queue() {
             queued.tries += 1;
-            files.requeue(&path, Some(&queued))?;
+            self.ahead.requeue(&path, Some(&queued))?;
             match self.behind_push(&queued) {
-                Ok(()) => files.requeue(&path, None)?,
+                Ok(()) => self.ahead.requeue(&path, None)?,
                 Err(error) if queued.tries < MOST_TRIES => failure = Some(error),
                 Err(error) => {
-                    files.requeue(&path, None)?;
+                    self.ahead.requeue(&path, None)?;
                     failure = Some(error.during("gave up on a push, which stays unreviewed"));
                 }
             }
@@ -151,53 +201,51 @@ impl Worker<'_> {
         Ok((request, Models::new(&model_settings)))
     }
 
-    /// Ends the process. Each finished turn, batch and challenge is already stored.
-    fn stop_when_useless(
-        &self,
-        request: &Request,
-        sent: &[String],
-        meter: &Meter,
-        ended: Receiver<()>,
-    ) {
-        let branch = request.branch_name();
-        let mut seen = request.range.head;
-        while ended.recv_timeout(4 * POLL_EVERY) == Err(RecvTimeoutError::Timeout) {
-            let tip = self.repo.branch_tip(branch);
-            if tip == seen {
-                continue;
-            }
-            seen = tip;
-            if !self.is_still_useful(request, sent, tip).unwrap_or(true) {
-                review::record_stopped(request, meter);
-                std::process::exit(0);
-            }
-        }
-    }
-
-    /// Whether the branch is still there, and most of the files that are being read are unchanged in it.
-    fn is_still_useful(
-        &self,
-        request: &Request,
-        sent: &[String],
-        tip: Option<Oid>,
-    ) -> Result<bool> {
-        let reviewed = request.range.new_side(self.repo);
-        let now = Snapshot::of_commit(self.repo, tip)?;
-        let mut unchanged = 0;
-        for path in sent {
-            unchanged += usize::from(reviewed.entry(path)? == now.entry(path)?);
-        }
-        Ok(tip.is_some() && (sent.is_empty() || 2 * unchanged > sent.len()))
-    }
-
     fn note_outcome(&self, error: Option<Error>) -> Result<()> {
         let failure = error.map(|error| error.to_string());
-        self.files().update_today(|day| day.failure = failure)
+        self.ahead.update_today(|day| day.failure = failure)
+    }
+}
+
+/// `ahead_budget` counts dollars, and reviews where the price is unknown.
+pub fn is_over_budget(day: &Day, settings: &Settings) -> bool {
+    let budget = settings.ahead_budget;
+    day.spent_usd >= budget.unwrap_or(DEFAULT_DOLLARS)
+        || day.unpriced_reviews as f64 >= budget.unwrap_or(DEFAULT_REVIEWS)
+}
+
+/// Books a review against the day's budget as it goes, so that one that is killed has counted too.
+struct Spending<'a> {
+    ahead: &'a Ahead,
+    /// Set once the models are known.
+    is_priced: AtomicBool,
+    used: Mutex<Usage>,
+    count_review: Once,
+}
+
+impl Progress for Spending<'_> {
+    fn report(&self, event: Event) {
+        match event {
+            Event::Used(total) => {
+                let before = std::mem::replace(&mut *lock(&self.used), total);
+                if let (Some(before), Some(now)) = (before.cost_usd, total.cost_usd) {
+                    _ = self.ahead.update_today(|day| day.spent_usd += now - before);
+                }
+            }
+            // A review counts from its first request, which may be billed even if it is never answered.
+            Event::Planned(1..) => self.count_review.call_once(|| {
+                _ = self.ahead.update_today(|day| {
+                    day.reviews += 1;
+                    day.unpriced_reviews += u64::from(!self.is_priced.load(Ordering::SeqCst));
+                });
+            }),
+            _ => {}
+        }
     }
 }
 
 /// Storing a result in a repository that has been deleted would make its folders again.
-fn end_with(file: PathBuf) {
+fn exit_when_gone(file: PathBuf) {
     thread::spawn(move || {
         wait_while(Duration::MAX, || file.exists());
         std::process::exit(0);
