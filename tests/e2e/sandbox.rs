@@ -125,7 +125,7 @@ fn only_the_exact_commands_run() {
     );
     project.user_file("sandbox: none\n");
     project
-        .var("DIFF_REVIEW_ALLOW_COMMAND", "make test")
+        .var("DIFF_REVIEW_ALLOW_COMMANDS", "make test")
         .expect("approved", &[]);
     assert!(
         model.asks()[1]
