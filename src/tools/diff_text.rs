@@ -7,10 +7,7 @@ use crate::text::quote_path;
 
 /// One line: the path and what happened to the file.
 pub fn file_header(file: &FileChange) -> String {
-    let modes = (
-        file.old.map(|entry| entry.mode),
-        file.new.map(|entry| entry.mode),
-    );
+    let modes = (file.old.map(|it| it.mode), file.new.map(|it| it.mode));
     let mut facts = vec![match (&file.old_path, modes) {
         (Some(source), _) if file.is_copy => {
             format!("new, an exact copy of {}", quote_path(source))
@@ -50,34 +47,27 @@ fn noun(mode: Mode) -> &'static str {
 pub fn file_hunks(file: &FileChange) -> String {
     let mut text = String::new();
     for hunk in &file.hunks {
-        push_line(&mut text, format_args!("@@ "), &hunk.heading);
+        text += "@@ ";
+        push_line(&mut text, &hunk.heading);
         for line in &hunk.lines {
-            match line.sign {
-                Sign::Context => push_line(&mut text, format_args!("{}  ", line.new), &line.text),
-                Sign::Added => push_line(&mut text, format_args!("{} +", line.new), &line.text),
-                Sign::Removed => push_line(&mut text, format_args!("{} -", line.old), &line.text),
-            }
+            _ = match line.sign {
+                Sign::Context => write!(text, "{}  ", line.new),
+                Sign::Added => write!(text, "{} +", line.new),
+                Sign::Removed => write!(text, "{} -", line.old),
+            };
+            push_line(&mut text, &line.text);
         }
     }
     text
 }
 
-/// Some languages end a line at these characters and git does not, so they are shown and cannot start one.
-fn push_line(text: &mut String, prefix: std::fmt::Arguments, content: &str) {
-    _ = text.write_fmt(prefix);
-    let is_break = |c| {
-        matches!(
-            c,
-            '\r' | '\u{b}' | '\u{c}' | '\u{85}' | '\u{2028}' | '\u{2029}'
-        )
-    };
-    if content
-        .bytes()
-        .all(|byte| byte == b'\t' || (b' '..=b'~').contains(&byte))
-    {
+fn push_line(text: &mut String, content: &str) {
+    // Some languages end a line at these characters and git does not, so they are made visible.
+    let line_breaks = ['\r', '\u{b}', '\u{c}', '\u{85}', '\u{2028}', '\u{2029}'];
+    if content.bytes().all(|it| matches!(it, b'\t' | b' '..=b'~')) {
         text.push_str(content);
     } else {
-        text.extend(content.chars().map(|c| if is_break(c) { '␍' } else { c }));
+        text.push_str(&content.replace(line_breaks, "␍"));
     }
     text.push('\n');
 }

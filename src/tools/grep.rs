@@ -1,25 +1,25 @@
-//! `Grep`: a regular expression over every file of a commit.
+//! `Grep`: a regular expression over every file of the reviewed commit.
 
-use std::fmt::Write;
+use std::sync::{Arc, mpsc};
 
+use regex::{Regex, RegexBuilder};
 use schemars::JsonSchema;
 use serde_json::Value;
 
-use super::call::{Call, Output};
-use super::matcher::Matcher;
-use super::path_filter::PathFilter;
-use super::spans::spans;
+use super::call::{Call, Deadline, OUT_OF_TIME, Output};
+use super::paths::PathFilter;
+use super::workspace::File;
 use crate::domain::Side;
 use crate::system::parallel;
-use crate::text;
-use crate::text::digest;
-use crate::text::digest::Digest;
-use crate::text::loose;
+use crate::text::digest::{self, Digest};
+use crate::text::{self, loose, quote_path};
 
 const DEFAULT_LIMIT: usize = 200;
-pub const LONGEST_LINE: usize = 400;
+const LONGEST_LINE: usize = 400;
 const LONGEST_LIST_OF_FILES_LEFT: usize = 1500;
 const FILES_PER_TASK: usize = 128;
+/// A match cannot be interrupted, so the clock is read after about this many bytes.
+const PIECE: usize = 4096;
 
 pub const CUT_NOTICE: &str =
     "[cut: there are more matches. Narrow the pattern or the path, or raise head_limit.]\n";
@@ -45,9 +45,8 @@ pub struct Arguments {
     head_limit: Option<usize>,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, JsonSchema)]
+#[derive(Clone, Copy, PartialEq, JsonSchema)]
 pub enum Show {
-    #[default]
     #[schemars(rename = "content")]
     Lines,
     #[schemars(rename = "files_with_matches")]
@@ -56,122 +55,133 @@ pub enum Show {
     Counts,
 }
 
-#[derive(Default)]
 pub struct Search {
-    pub pattern: String,
-    pub ignore_case: bool,
+    pub matcher: Matcher,
     pub filter: PathFilter,
     pub show: Show,
-    pub before: usize,
-    pub after: usize,
+    /// Lines of context before and after a match.
+    pub context: (usize, usize),
     /// The most lines of output.
-    pub limit: Option<usize>,
+    pub limit: usize,
     /// As grep does, in place of one heading for each file.
     pub names_each_line: bool,
 }
 
-#[derive(Default)]
-pub struct Candidates {
-    /// The positions of the files whose text matches.
-    pub matching: Vec<usize>,
-    /// How many files a partial clone lacks.
-    absent: usize,
-}
-
 pub fn run(call: &mut Call, arguments: &Value) -> Output {
     let number = |names: &[&str]| loose::number(arguments, names).map(|number| number as usize);
-    let texts = |names: &[&str]| Vec::from_iter(loose::text(arguments, names));
-    let around = number(&["-C", "context"]).unwrap_or(0);
+    let text = |names: &[&str]| loose::text(arguments, names);
+
+    let pattern = text(&["pattern", "query", "regex"]).ok_or("Grep needs `pattern`.")?;
+    let ignore_case = loose::is_on(arguments, &["-i", "ignore_case", "case_insensitive"]);
+    let filter = PathFilter::new(call.workspace, text(&["path"]).as_deref())?;
+    let context = |name| number(&[name]).or(number(&["-C", "context"])).unwrap_or(0);
     let search = Search {
-        pattern: loose::text(arguments, &["pattern", "query", "regex"])
-            .ok_or("Grep needs `pattern`.")?,
-        ignore_case: loose::is_on(arguments, &["-i", "ignore_case", "case_insensitive"]),
-        filter: PathFilter::new(
-            call.workspace,
-            &texts(&["path"]),
-            &texts(&["glob", "include"]),
-        )?,
-        show: match text::fold(&texts(&["output_mode"]).concat()).as_str() {
+        filter: filter.with_glob(text(&["glob", "include"]))?,
+        matcher: Matcher::new(&pattern, ignore_case, call.deadline)?,
+        show: match text::fold(&text(&["output_mode"]).unwrap_or_default()).as_str() {
             "fileswithmatches" | "files" => Show::Paths,
             "count" => Show::Counts,
             _ => Show::Lines,
         },
+        context: (context("-B"), context("-A")),
+        limit: match number(&["head_limit"]) {
+            Some(0) => usize::MAX,
+            limit => limit.unwrap_or(DEFAULT_LIMIT),
+        },
         names_each_line: false,
-        before: number(&["-B"]).unwrap_or(around),
-        after: number(&["-A"]).unwrap_or(around),
-        limit: number(&["head_limit"]).map(|limit| if limit == 0 { usize::MAX } else { limit }),
     };
     search.run(call)
 }
 
 impl Search {
-    pub fn matcher(&self, call: &Call) -> Result<Matcher, String> {
-        Matcher::new(&self.pattern, self.ignore_case, call.deadline)
-    }
-
     pub fn run(&self, call: &mut Call) -> Output {
-        let matcher = self.matcher(call)?;
-        let files = call.workspace.files(Side::New)?;
-        let Candidates { matching, absent } = self.candidates(call, &matcher)?;
-        let has_headings = self.show == Show::Lines && !self.names_each_line;
+        let all_files = call.workspace.files(Side::New)?.iter();
+        let files: Vec<_> = all_files.filter(|it| self.filter.keeps(&it.0)).collect();
+        let (matching, absent) = self.matcher.candidates(call, &files)?;
+
         let mut output = String::new();
         let mut unnumbered = Digest::default();
-        let mut room = self.limit.unwrap_or(DEFAULT_LIMIT);
-        let mut left: &[usize] = &[];
-        'files: for (position, &index) in matching.iter().enumerate() {
-            let path = text::quote_path(&files[index].0);
-            let report = self.report(call, &matcher, index, &path)?;
-            for (count, line) in report.lines().enumerate() {
-                if room == 0 || output.len() + line.len() > call.cap {
-                    output.push_str(CUT_NOTICE);
+        let mut room = self.limit;
+        let mut left: &[&File] = &[];
+        'files: for (position, file) in matching.iter().enumerate() {
+            let path = quote_path(&file.0);
+            for (count, (place, found)) in self.rows(call, file)?.into_iter().enumerate() {
+                let row = format!("{path}{place}{found}\n");
+                if room == 0 || output.len() + row.len() - 1 > call.cap {
+                    output += CUT_NOTICE;
                     unnumbered.add(CUT_NOTICE);
                     left = &matching[position..];
                     break 'files;
                 }
                 room -= 1;
-                if has_headings && count == 0 {
+                unnumbered.add(&*path).add(found);
+                if self.show != Show::Lines || self.names_each_line {
+                    output += &row;
+                    continue;
+                }
+                if count == 0 {
                     output.extend([&path, "\n"]);
                 }
-                let start = if has_headings { path.len() + 1 } else { 0 };
-                output.extend([&line[start..], "\n"]);
-                unnumbered.add(&*path).add(self.without_place(line, &path));
+                output += &row[path.len() + 1..];
             }
         }
         if output.is_empty() {
-            // "No matches" would read as "no callers".
-            let searched_any = files.iter().any(|(path, _)| self.filter.keeps(path));
-            output.push_str(if searched_any {
-                "No matches.\n"
-            } else {
-                "Nothing was searched: no file fits that path and glob.\n"
-            });
+            // With no file searched, "No matches" would read as "no callers".
+            output += match files.len() {
+                0 => "Nothing was searched: no file fits that path and glob.\n",
+                _ => "No matches.\n",
+            };
             unnumbered.add(&output);
         }
-        call.basis.push(digest::of([&output]));
+        call.reads.push(digest::of([&output]));
         call.searches.push(unnumbered.finish());
-        // A listing, so the answer does not rest on it.
+
+        // The rest is a listing, so it is not recorded.
         if !left.is_empty() {
-            output += &self.files_left(call, &matcher, left)?;
+            output += &self.list_files_left(call, left)?;
         }
         if absent > 0 {
-            _ = write!(
-                output,
-                "[{} not searched: absent from this partial clone]",
-                text::count(absent, "file")
-            );
+            let files = text::count(absent, "file");
+            output += &format!("[{files} not searched: absent from this partial clone]");
         }
         Ok(output)
     }
 
-    fn files_left(&self, call: &Call, matcher: &Matcher, left: &[usize]) -> Output {
-        let files = call.workspace.files(Side::New)?;
+    /// What follows the file's path in each row of output, as in `(":12", ":total = 0")`.
+    fn rows(&self, call: &Call, file: &File) -> Result<Vec<(String, String)>, String> {
+        let content = call.workspace.searchable_text(file).unwrap_or_default();
+        let lines: Vec<_> = content.lines().collect();
+        let hits = self.matcher.hits(&lines, false)?;
+        match self.show {
+            _ if hits.is_empty() => return Ok(Vec::new()),
+            Show::Paths => return Ok(vec![Default::default()]),
+            Show::Counts => return Ok(vec![(String::new(), format!(":{}", hits.len()))]),
+            Show::Lines => {}
+        }
+
+        let (before, after) = self.context;
+        let mut rows = Vec::new();
+        let mut end = 0;
+        for hit in &hits {
+            let start = end.max(hit.saturating_sub(before));
+            end = lines.len().min((hit + 1).saturating_add(after));
+            for (line, at) in lines[start..end].iter().zip(start..) {
+                let mark = hits.binary_search(&at).map_or('-', |_| ':');
+                let line = text::shorten(line, LONGEST_LINE);
+                rows.push((format!("{mark}{}", at + 1), format!("{mark}{line}")));
+            }
+        }
+        Ok(rows)
+    }
+
+    fn list_files_left(&self, call: &Call, left: &[&File]) -> Output {
         let mut room = LONGEST_LIST_OF_FILES_LEFT.min(call.cap / 4);
         let mut names = Vec::new();
-        for &index in left {
-            let path = text::quote_path(&files[index].0);
-            if self.report(call, matcher, index, &path)?.is_empty() {
+        for file in left {
+            if self.rows(call, file)?.is_empty() {
                 continue;
             }
+            let path = quote_path(&file.0);
             if path.len() > room && !names.is_empty() {
                 names.push("and more files".into());
                 break;
@@ -181,72 +191,88 @@ impl Search {
         }
         Ok(format!("[matches are left in: {}]\n", names.join(", ")))
     }
+}
 
-    /// A line of a report without its path and line number. A count is no line number, and stays.
-    fn without_place<'l>(&self, line: &'l str, path: &str) -> &'l str {
-        let rest = line.strip_prefix(path).unwrap_or(line);
-        if self.show != Show::Lines {
-            return rest;
-        }
-        rest.trim_start_matches([':', '-'])
-            .trim_start_matches(|c: char| c.is_ascii_digit())
+/// A model's regular expression, which may be very slow, held to the deadline.
+pub struct Matcher {
+    regex: Arc<Regex>,
+    deadline: Deadline,
+}
+
+impl Matcher {
+    pub fn new(pattern: &str, ignore_case: bool, deadline: Deadline) -> Result<Self, String> {
+        let mut builder = RegexBuilder::new(pattern);
+        builder.case_insensitive(ignore_case);
+        let built = builder.multi_line(true).crlf(true).build();
+        let regex = built.map(Arc::new).map_err(|error| {
+            let message = error.to_string();
+            let cause = message.lines().last().unwrap_or_default();
+            format!("Bad regular expression ({cause}). Escape literal brackets with \\.")
+        })?;
+        Ok(Self { regex, deadline })
     }
 
-    pub fn candidates(&self, call: &Call, matcher: &Matcher) -> Result<Candidates, String> {
-        let files = call.workspace.files(Side::New)?;
-        let wanted: Vec<_> = (0..files.len())
-            .filter(|index| self.filter.keeps(&files[*index].0))
-            .collect();
-        let tasks: Vec<_> = wanted.chunks(FILES_PER_TASK).collect();
-        let search = |task: &&[usize]| -> Result<Candidates, String> {
-            let mut found = Candidates::default();
-            for &index in *task {
-                let Some(text) = call.workspace.text_at(Side::New, index)? else {
-                    found.absent += 1;
-                    continue;
-                };
-                if matcher.may_match(&text)? {
-                    found.matching.push(index);
-                }
-            }
-            Ok(found)
+    /// The files in which a line may match, and the number that a partial clone lacks.
+    pub fn candidates<'f>(
+        &self,
+        call: &Call,
+        files: &[&'f File],
+    ) -> Result<(Vec<&'f File>, usize), String> {
+        let search = |file: &&File| Some(self.may_match(&call.workspace.searchable_text(file)?));
+        let search_all = |task: &&[&File]| -> Vec<_> {
+            let in_time = task.iter().take_while(|_| self.deadline.check().is_ok());
+            in_time.map(search).collect()
         };
-        let mut all = Candidates::default();
-        for found in parallel::map(&tasks, parallel::cores_for(wanted.len()), search) {
-            let found = found?;
-            all.matching.extend(found.matching);
-            all.absent += found.absent;
+        let tasks: Vec<_> = files.chunks(FILES_PER_TASK).collect();
+        let results = parallel::map(&tasks, parallel::cores_for(files.len()), search_all);
+        self.deadline.check()?;
+
+        let (mut matching, mut absent) = (Vec::new(), 0);
+        for (file, result) in files.iter().zip(results.into_iter().flatten()) {
+            match result.transpose()? {
+                Some(true) => matching.push(*file),
+                Some(false) => {}
+                None => absent += 1,
+            }
         }
-        Ok(all)
+        Ok((matching, absent))
     }
 
-    fn report(&self, call: &Call, matcher: &Matcher, index: usize, path: &str) -> Output {
-        let content = call
-            .workspace
-            .text_at(Side::New, index)?
-            .unwrap_or_default();
-        let lines: Vec<_> = content.lines().collect();
-        let hits = matcher.hits(&lines, false)?;
-        if hits.is_empty() {
-            return Ok(String::new());
+    /// False only if no line of `text` matches.
+    fn may_match(&self, mut text: &str) -> Result<bool, String> {
+        while !text.is_empty() {
+            let beyond = text.as_bytes().get(PIECE..).unwrap_or_default();
+            let end = memchr::memchr(b'\n', beyond).map_or(text.len(), |at| PIECE + at + 1);
+            let (piece, rest) = text.split_at(end);
+            if self.matches(piece)? {
+                return Ok(true);
+            }
+            text = rest;
         }
-        Ok(match self.show {
-            Show::Paths => path.to_owned(),
-            Show::Counts => format!("{path}:{}", hits.len()),
-            Show::Lines => self.lines_around(&hits, path, &lines),
-        })
+        Ok(false)
     }
 
-    /// Each hit with its context, and no line twice.
-    fn lines_around(&self, hits: &[usize], path: &str, lines: &[&str]) -> String {
-        let mut report = String::new();
-        let spans = spans(hits, self.before, self.after, lines.len());
-        for at in spans.into_iter().flatten() {
-            let is_hit = hits.binary_search(&at).is_ok();
-            let mark = if is_hit { ':' } else { '-' };
-            let line = text::shorten(lines[at], LONGEST_LINE);
-            _ = writeln!(report, "{path}{mark}{}{mark}{line}", at + 1);
+    /// The positions of the lines that match, or with `is_inverted` of those that do not.
+    pub fn hits(&self, lines: &[&str], is_inverted: bool) -> Result<Vec<usize>, String> {
+        let mut hits = Vec::new();
+        for (at, line) in lines.iter().enumerate() {
+            if self.matches(line)? != is_inverted {
+                hits.push(at);
+            }
         }
-        report
+        Ok(hits)
+    }
+
+    fn matches(&self, text: &str) -> Result<bool, String> {
+        self.deadline.check()?;
+        if text.len() <= 4 * PIECE {
+            return Ok(self.regex.is_match(text));
+        }
+        // One huge line cannot be cut up, so it gets a thread that can be left behind.
+        let (regex, text) = (Arc::clone(&self.regex), text.to_owned());
+        let (sender, receiver) = mpsc::channel();
+        std::thread::spawn(move || sender.send(regex.is_match(&text)));
+        let answer = receiver.recv_timeout(self.deadline.time_left());
+        answer.map_err(|_| OUT_OF_TIME.into())
     }
 }

@@ -1,16 +1,14 @@
-//! `Run`: a model's own script, in a sandboxed export. Only offered with `allow_scripts`.
+//! The calls that really run, in the sandbox: a model's script (`Run`), and an allowed command.
 
 use schemars::JsonSchema;
 use serde_json::Value;
 
-use super::call::{Call, Output, without_middle};
-use super::deadline::Deadline;
+use super::call::{Call, Deadline, Output, without_middle};
+use super::sandbox::{Code, ScriptRun};
 use super::workspace::Workspace;
 use crate::domain::{Script, ScriptFile, Side};
 use crate::secrets;
-use crate::text::loose;
-use crate::text::{fold, quote_path};
-use crate::tools::sandbox::ScriptRun;
+use crate::text::{fold, loose, quote_path};
 
 pub const DESCRIPTION: &str = "Runs a shell command at the root of a fresh, sandboxed copy of \
     the changed code, after adding your `files` to it. Gives the exit code and the output. Use \
@@ -50,7 +48,7 @@ pub fn run(call: &mut Call, arguments: &Value) -> Output {
         "old" | "base" => Side::Old,
         _ => Side::New,
     };
-    call.basis.push(script.command.clone());
+    call.reads.push(script.command.clone());
     let ran = run_script(call.workspace, &script, side, call.deadline)?;
     let mut output = format!("[the command {}]\n", ran.finished.ending());
     if let Some(path) = &ran.altered {
@@ -60,7 +58,7 @@ pub fn run(call: &mut Call, arguments: &Value) -> Output {
     Ok(without_middle(output + &ran.finished.output, call.cap))
 }
 
-/// Masks it, too.
+/// The script in a call's arguments, with secrets masked.
 pub fn read_script(arguments: &Value) -> Result<Script, String> {
     let masked = |text: String| secrets::mask(&text).into_owned();
     let command = loose::text(arguments, &["command", "cmd"]).ok_or("a script needs `command`")?;
@@ -89,8 +87,24 @@ pub fn run_script(
     deadline: Deadline,
 ) -> Result<ScriptRun, String> {
     let runner = workspace.runner.as_ref().ok_or("no sandbox is set up")?;
-    let keeps = |path: &str| !workspace.is_withheld(path);
-    runner
-        .run_script(script, workspace.side(side), keeps, || deadline.time_left())
-        .map_err(|error| error.message)
+    let ran = runner.run_script(script, &code(workspace, side), || deadline.time_left());
+    ran.map_err(|error| error.message)
+}
+
+pub fn run_allowed(call: &mut Call, command: &str) -> Output {
+    call.reads.push(command.to_owned());
+    let workspace = call.workspace;
+    let runner = workspace.runner.as_ref().ok_or("no sandbox is set up")?;
+    let time_left = || call.deadline.time_left();
+    match runner.run(command, &code(workspace, Side::New), time_left) {
+        Ok(output) => Ok(without_middle(output, call.cap)),
+        Err(error) => Err(error.message),
+    }
+}
+
+fn code<'w>(workspace: &'w Workspace, side: Side) -> Code<'w> {
+    Code {
+        snapshot: workspace.side(side),
+        keeps: Box::new(|path| workspace.why_withheld(path).is_none()),
+    }
 }

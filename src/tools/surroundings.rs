@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use serde_json::json;
 
-use super::blocks::Outline;
-use super::deadline::Deadline;
-use super::tool::{self, Tool};
+use super::call::{Call, Deadline};
+use super::outline::Outline;
+use super::read;
 use super::workspace::Workspace;
 use crate::domain::{Evidence, Lookup, Side};
 use crate::text::quote_path;
@@ -23,15 +23,25 @@ pub struct Surroundings {
     pub lookups: Vec<Lookup>,
 }
 
-struct Excerpt<'a> {
-    quote: &'a Evidence,
-    /// From 0.
-    lines: Range<usize>,
-}
-
-impl Excerpt<'_> {
-    fn is_in_file_of(&self, quote: &Evidence) -> bool {
-        self.quote.file == quote.file && self.quote.side == quote.side
+impl Surroundings {
+    /// Reads these lines, from 0, of the quote's file as the `Read` tool would.
+    fn add(&mut self, mut call: Call, quote: &Evidence, lines: Range<usize>) {
+        let arguments = json!({
+            "file_path": quote.file,
+            "offset": lines.start + 1,
+            "limit": lines.len(),
+            "side": quote.side,
+        });
+        let Ok(output) = read::run(&mut call, &arguments) else {
+            return;
+        };
+        let version = match quote.side {
+            Side::New => "",
+            Side::Old => ", before the change",
+        };
+        let path = quote_path(&quote.file);
+        self.text += &format!("[{path}{version}]\n{}\n", output.trim_end());
+        self.lookups.extend(call.into_lookup("Read", &arguments));
     }
 }
 
@@ -42,12 +52,15 @@ pub fn surroundings(
     budget: usize,
     deadline: Deadline,
 ) -> Option<Surroundings> {
-    let mut excerpts: Vec<Excerpt> = Vec::new();
+    let mut excerpts: Vec<(&Evidence, Range<usize>)> = Vec::new();
     let mut room = budget;
     for (index, quote) in quotes.iter().enumerate() {
         let line = (quote.line as usize).saturating_sub(1);
-        let is_shown = |it: &Excerpt| it.is_in_file_of(quote) && it.lines.contains(&line);
-        if excerpts.iter().any(is_shown) {
+        let shows = |(other, shown): &(&Evidence, Range<usize>), lines: &Range<usize>| {
+            let is_same_file = other.file == quote.file && other.side == quote.side;
+            is_same_file && shown.start < lines.end && lines.start < shown.end
+        };
+        if excerpts.iter().any(|it| shows(it, &(line..line + 1))) {
             continue;
         }
         // The first quotes matter most, so each may take twice its even share of what is left.
@@ -56,18 +69,19 @@ pub fn surroundings(
             continue;
         };
         room -= bytes;
-        let overlapping = lines.clone();
-        let overlaps = |it: &mut Excerpt| {
-            it.is_in_file_of(quote)
-                && it.lines.start < overlapping.end
-                && overlapping.start < it.lines.end
-        };
-        for other in excerpts.extract_if(.., overlaps) {
-            lines = lines.start.min(other.lines.start)..lines.end.max(other.lines.end);
+        let own = lines.clone();
+        for (_, other) in excerpts.extract_if(.., |it| shows(it, &own)) {
+            lines = lines.start.min(other.start)..lines.end.max(other.end);
         }
-        excerpts.push(Excerpt { quote, lines });
+        excerpts.push((quote, lines));
     }
-    read(workspace, &excerpts, budget, deadline)
+
+    let mut all = Surroundings::default();
+    for (quote, lines) in excerpts {
+        all.add(Call::new(workspace, budget, deadline), quote, lines);
+    }
+    deadline.check().ok()?;
+    Some(all)
 }
 
 /// The widest function that fits, or else the lines nearest the quote, and their size.
@@ -78,10 +92,7 @@ fn lines_around(
     budget: usize,
 ) -> Option<(Range<usize>, usize)> {
     let (path, content) = workspace.open_shared(&quote.file, quote.side).ok()?;
-    let sizes: Vec<_> = content
-        .lines()
-        .map(|it| it.len() + BYTES_AROUND_LINE)
-        .collect();
+    let sizes = Vec::from_iter(content.lines().map(|it| it.len() + BYTES_AROUND_LINE));
     let frame = BYTES_AROUND_EXCERPT + 2 * quote_path(&path).len();
     let size = |lines: &Range<usize>| frame + sizes[lines.clone()].iter().sum::<usize>();
     let blocks = Outline::of(&path, &content).around(line);
@@ -102,33 +113,4 @@ fn lines_around(
         }
     }
     Some((lines, bytes))
-}
-
-fn read(
-    workspace: &Workspace,
-    excerpts: &[Excerpt],
-    cap: usize,
-    deadline: Deadline,
-) -> Option<Surroundings> {
-    let mut all = Surroundings::default();
-    for Excerpt { quote, lines } in excerpts {
-        let arguments = json!({
-            "file_path": quote.file,
-            "offset": lines.start + 1,
-            "limit": lines.len(),
-            "side": quote.side,
-        });
-        let (output, lookup) = tool::run(workspace, Tool::Read, &arguments, cap, deadline)?;
-        let Ok(output) = output else {
-            continue;
-        };
-        let version = match quote.side {
-            Side::New => "",
-            Side::Old => ", before the change",
-        };
-        let path = quote_path(&quote.file);
-        all.text += &format!("[{path}{version}]\n{}\n", output.trim_end());
-        all.lookups.extend(lookup);
-    }
-    Some(all)
 }

@@ -1,31 +1,33 @@
 //! The two sides of a change as a model may see them: masked, and without secret files
 //! or the shared dismissals.
 
-use crate::git::Oid;
 use std::collections::BTreeMap;
-use std::sync::Arc;
-use std::sync::RwLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, RwLock};
 
-use super::resolve::resolve;
+use super::sandbox::Runner;
 use crate::domain::Side;
 use crate::error::Result;
-use crate::git::{ChangeSet, Entry, Mode, Range, Repo, Snapshot, is_dismissals_file};
+use crate::git::{
+    ChangeSet, Entry, Mode, Oid, Range, Repo, Snapshot, is_dismissals_file, normalize,
+};
 use crate::secrets;
-use crate::text;
-use crate::tools::sandbox::Runner;
+use crate::text::quote_path;
 
-const MOST_KEPT_BYTES: usize = 256 << 20;
-const ABSENT: &str = "is absent from this partial clone: its content was never downloaded.";
+const MOST_CACHED_BYTES: usize = 256 << 20;
 const LARGEST_READ: usize = 64 << 20;
+const ABSENT: &str = "is absent from this partial clone: its content was never downloaded.";
+
+/// A path and what a commit has there.
+pub type File = (String, Entry);
 
 pub struct Workspace<'a> {
     pub change: Arc<ChangeSet>,
     pub runner: Option<Runner>,
     sides: [Snapshot<'a>; 2],
-    /// Masked text by path and blob, kept from one call to the next.
-    texts: RwLock<BTreeMap<(Oid, String), Arc<str>>>,
-    kept_bytes: AtomicUsize,
+    /// Masked text by blob and path, kept from one call to the next.
+    cache: RwLock<BTreeMap<(Oid, String), Arc<str>>>,
+    cached_bytes: AtomicUsize,
 }
 
 impl<'a> Workspace<'a> {
@@ -33,10 +35,9 @@ impl<'a> Workspace<'a> {
         Ok(Self {
             change,
             runner: None,
-
             sides: [range.new_side(repo), range.old_side(repo)?],
-            texts: RwLock::default(),
-            kept_bytes: AtomicUsize::new(0),
+            cache: RwLock::default(),
+            cached_bytes: AtomicUsize::new(0),
         })
     }
 
@@ -46,30 +47,67 @@ impl<'a> Workspace<'a> {
 
     /// Fails if commands or scripts are allowed and no sandbox works. Only the first call tries one.
     pub fn check_sandbox(&self) -> Result<()> {
-        match &self.runner {
-            Some(runner) => runner.check_sandbox(),
-            None => Ok(()),
-        }
+        self.runner.as_ref().map_or(Ok(()), Runner::check_sandbox)
     }
 
     pub fn allowed_commands(&self) -> &[String] {
-        match &self.runner {
-            Some(runner) => runner.allowed(),
-            None => &[],
-        }
+        self.runner.as_ref().map_or(&[], Runner::allowed)
     }
 
     pub fn side(&self, side: Side) -> &Snapshot<'a> {
         &self.sides[side as usize]
     }
 
-    pub fn files(&self, side: Side) -> Result<&[(String, Entry)], String> {
+    pub(super) fn files(&self, side: Side) -> Result<&[File], String> {
         self.side(side).files().map_err(|error| error.message)
     }
 
-    /// The path that a model means by `written`, if it can mean only one.
-    pub fn resolve(&self, written: &str, side: Side) -> Result<(String, Entry), String> {
-        resolve(written, side, self.side(side), &self.change)
+    /// The file or folder that a model means by `written`, if it can mean only one.
+    pub(super) fn resolve(&self, written: &str, side: Side) -> Result<File, String> {
+        let existing = |path: &str| Some((path.to_owned(), self.side(side).entry(path).ok()??));
+        if normalize(written).as_deref() == Some(written)
+            && let Some(found) = existing(written)
+        {
+            return Ok(found);
+        }
+
+        let missing = || {
+            let path = quote_path(written);
+            format!("{path} does not exist in this repository. Find paths with Glob.")
+        };
+        let unquoted = written.trim().trim_matches(['"', '\'', '`']);
+        let tidy = unquoted.replace('\\', "/");
+        let path = normalize(&tidy).ok_or_else(missing)?;
+
+        // Models put an invented root, or a diff's `a/` or `b/`, before the path.
+        let mut readings = vec![path.as_str()];
+        if tidy.starts_with('/') || tidy.get(1..3) == Some(":/") {
+            readings.extend(path.match_indices('/').map(|(at, _)| &path[at + 1..]));
+        } else if let Some(("a" | "b", rest)) = path.split_once('/') {
+            readings.push(rest);
+        }
+        if let Some(found) = readings.into_iter().find_map(existing) {
+            return Ok(found);
+        }
+
+        // Else it is the end of a path, perhaps in the wrong case. Changed files come first.
+        let ending = format!("/{}", path.to_lowercase());
+        let fits = |known: &&String| {
+            format!("/{}", known.to_lowercase()).ends_with(&ending) || quote_path(known) == written
+        };
+        let changed_paths = self.change.files.iter().map(|file| &file.path);
+        let mut candidates: Vec<_> = changed_paths.filter(fits).collect();
+        if candidates.is_empty() {
+            let all_paths = self.files(side)?.iter().map(|(path, _)| path);
+            candidates = all_paths.filter(fits).take(2).collect();
+        }
+        match candidates.as_slice() {
+            [] => Err(missing()),
+            [only] => existing(only).ok_or_else(|| only_on_other_side(only, side)),
+            [first, second, ..] => Err(format!(
+                "{written} could be {first} or {second}. Give the full path."
+            )),
+        }
     }
 
     /// The real path and masked text of a file. A symlink gives its target's name, never its content.
@@ -80,36 +118,44 @@ impl<'a> Workspace<'a> {
 
     /// Like [`Self::open`], without copying the text.
     pub fn open_shared(&self, written: &str, side: Side) -> Result<(String, Arc<str>), String> {
-        let mut wanted = written;
-        if side == Side::Old
-            && let Some(file) = self.change.file(written)
-        {
-            wanted = file.source_path();
-        }
+        let wanted = match self.change.file(written) {
+            Some(file) if side == Side::Old => file.source_path(),
+            _ => written,
+        };
         let (path, entry) = self.resolve(wanted, side)?;
         let text = self.masked_text(side, &path, entry)?;
         Ok((path, text))
     }
 
+    /// Searches see only this masked text, so that none can confirm a guess at a secret.
+    /// Empty for what cannot be read; `None` for what a partial clone lacks.
+    pub(super) fn searchable_text(&self, (path, entry): &File) -> Option<Arc<str>> {
+        if !entry.is_file() {
+            return Some(Arc::default());
+        }
+        match self.masked_text(Side::New, path, *entry) {
+            Err(why) if why.ends_with(ABSENT) => None,
+            text => Some(text.unwrap_or_default()),
+        }
+    }
+
     fn masked_text(&self, side: Side, path: &str, entry: Entry) -> Result<Arc<str>, String> {
-        let refuse = |why: &str| Err(format!("{} {why}", text::quote_path(path)));
-        if entry.mode == Mode::Directory {
-            return refuse("is a directory. List it with Glob.");
+        let refuse = |why: &str| Err(format!("{} {why}", quote_path(path)));
+        match entry.mode {
+            Mode::Directory => return refuse("is a directory. List it with Glob."),
+            Mode::Submodule => return Ok(entry.submodule_text().into()),
+            _ => {}
         }
-        if entry.mode == Mode::Submodule {
-            return Ok(entry.submodule_text().into());
-        }
-        if self.is_or_was(path, secrets::is_secret_file) {
-            return refuse("holds secrets and cannot be read.");
-        }
-        if self.is_withheld(path) {
-            return refuse("is not part of the review and cannot be read.");
+        if let Some(why) = self.why_withheld(path) {
+            return refuse(why);
         }
         let key = (entry.id, path.to_owned());
-        if let Some(text) = self.texts.read().ok().and_then(|it| it.get(&key).cloned()) {
+        if let Some(text) = self.cache.read().ok().and_then(|it| it.get(&key).cloned()) {
             return Ok(text);
         }
-        let Some(bytes) = self.local_blob(side, entry)? else {
+
+        let blob = self.side(side).objects.local_blob(entry.id);
+        let Some(bytes) = blob.map_err(|error| error.message)? else {
             return refuse(ABSENT);
         };
         if bytes.len() > LARGEST_READ {
@@ -118,40 +164,33 @@ impl<'a> Workspace<'a> {
         let Some(text) = self.change.text_of(path, &bytes) else {
             return refuse("is binary.");
         };
+
         let masked: Arc<str> = secrets::mask(text.trim_start_matches('\u{feff}')).into();
-        if self.kept_bytes.fetch_add(masked.len(), Ordering::Relaxed) < MOST_KEPT_BYTES
-            && let Ok(mut texts) = self.texts.write()
+        if self.cached_bytes.fetch_add(masked.len(), Ordering::Relaxed) < MOST_CACHED_BYTES
+            && let Ok(mut cache) = self.cache.write()
         {
-            texts.insert(key, masked.clone());
+            cache.insert(key, masked.clone());
         }
         Ok(masked)
     }
 
-    pub(super) fn is_withheld(&self, path: &str) -> bool {
-        self.is_or_was(path, secrets::is_secret_file) || self.is_or_was(path, is_dismissals_file)
-    }
-
-    /// A withheld file stays one when the change renames or copies it.
-    fn is_or_was(&self, path: &str, is_such: fn(&str) -> bool) -> bool {
+    /// Why no tool may see this file. That holds even when the change renames or copies it.
+    pub(super) fn why_withheld(&self, path: &str) -> Option<&'static str> {
         let changed = self.change.file_now_at(path);
-        is_such(path) || changed.is_some_and(|file| is_such(file.source_path()))
-    }
-
-    /// The masked text of the file at `index` in [`Self::files`], and nothing else is ever searched.
-    /// Empty for what cannot be read; `None` for what a partial clone lacks.
-    pub(super) fn text_at(&self, side: Side, index: usize) -> Result<Option<Arc<str>>, String> {
-        let (path, entry) = &self.files(side)?[index];
-        if !entry.is_file() {
-            return Ok(Some(Arc::default()));
+        let mut names = std::iter::once(path).chain(changed.map(|file| file.source_path()));
+        if names.clone().any(secrets::is_secret_file) {
+            return Some("holds secrets and cannot be read.");
         }
-        match self.masked_text(side, path, *entry) {
-            Err(why) if why.ends_with(ABSENT) => Ok(None),
-            text => Ok(Some(text.unwrap_or_default())),
-        }
+        let is_dismissals = names.any(is_dismissals_file);
+        is_dismissals.then_some("is not part of the review and cannot be read.")
     }
+}
 
-    fn local_blob(&self, side: Side, entry: Entry) -> Result<Option<Vec<u8>>, String> {
-        let objects = self.side(side).objects;
-        objects.local_blob(entry.id).map_err(|error| error.message)
+fn only_on_other_side(path: &str, side: Side) -> String {
+    match side {
+        Side::New => {
+            format!("{path} is deleted by this change. `git show main:{path}` has the old version.")
+        }
+        Side::Old => format!("{path} is new in this change."),
     }
 }

@@ -1,19 +1,18 @@
-//! What each line of a document is.
-//!
-//! The Markdown parser finds fences and tables. Headings and items are told line by line, since
-//! people type many that Markdown does not know, such as `##Notes`, `•` and `AC1:`.
+//! What each line of a document is. A Markdown parser would not do, since people type many
+//! headings and items that Markdown does not know, such as `##Notes`, `•` and `AC1:`.
 
-use std::collections::HashMap;
+use regex::regex;
 
-use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag};
-
-use super::jira;
-use super::marks::{self, Label};
-use super::visible::Visible;
+use super::markup::Rows;
+use super::words::{self, Label};
 use crate::text::{fold, is_among};
 
-#[derive(Clone, PartialEq)]
+/// The level of a label or a `<summary>`: below every heading.
+pub const LABEL_LEVEL: usize = 7;
+
+#[derive(Clone, Default, PartialEq)]
 pub enum Kind {
+    #[default]
     Blank,
     Text,
     Item,
@@ -24,29 +23,67 @@ pub enum Kind {
     Rule,
     /// A whole fence, with its language. The text is the code.
     Fence(String),
-    /// A whole table. Its first row is the head.
+    /// A whole table, with the cells of each row. The first row is the head.
     Table(Vec<Vec<String>>),
 }
 
-#[derive(Clone)]
+/// How a line speaks of criteria, if it looks like a title.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Title {
+    Criteria,
+    /// Words stand before the name, as in "PR acceptance criteria".
+    Qualified,
+    /// Such as "Done when". It counts only in a document with no better title.
+    Synonym,
+    /// Such as "How I met the acceptance criteria".
+    Report,
+    Mention,
+}
+
+#[derive(Clone, Default)]
 pub struct Line {
     pub number: usize,
     pub indent: usize,
     pub kind: Kind,
-    /// It starts with a digit.
-    pub is_numbered: bool,
     /// As it was typed, but for the marks of a heading or an item.
     pub text: String,
+    /// It starts with a digit.
+    pub is_numbered: bool,
+    pub title: Option<Title>,
+    /// What follows a title's colon.
+    pub after_title: String,
 }
 
 impl Line {
+    pub fn new(number: usize, indent: usize, kind: Kind, text: &str) -> Self {
+        Self {
+            number,
+            indent,
+            kind,
+            text: text.to_owned(),
+            ..Self::default()
+        }
+    }
+
+    pub fn is_heading(&self) -> bool {
+        matches!(self.kind, Kind::Heading(_))
+    }
+
+    pub fn is_criteria_title(&self) -> bool {
+        matches!(self.title, Some(Title::Criteria | Title::Qualified))
+    }
+
     /// Text that is indented beyond `margin` belongs to an item, whatever it looks like.
     pub fn label(&self, margin: usize) -> Option<Label> {
-        if self.kind == Kind::Text && self.indent <= margin {
-            marks::label(&self.text)
-        } else {
-            None
+        words::label(&self.text).filter(|_| self.kind == Kind::Text && self.indent <= margin)
+    }
+
+    /// Joins a wrapped line to this one.
+    pub fn append(&mut self, text: &str) {
+        if !self.text.is_empty() {
+            self.text.push(' ');
         }
+        self.text += text;
     }
 }
 
@@ -54,30 +91,15 @@ pub fn next_filled(lines: &[Line]) -> Option<&Line> {
     lines.iter().find(|line| line.kind != Kind::Blank)
 }
 
-/// A fence or a table, as the parser found it.
-struct Block {
-    last_row: usize,
-    kind: Kind,
-    code: String,
-}
-
-pub fn read(visible: &Visible) -> Vec<Line> {
-    let rows: Vec<&str> = visible.text.split('\n').map(unquoted).collect();
-    let mut blocks = blocks(&visible.text);
+pub fn read(document: &Rows) -> Vec<Line> {
+    let rows = Vec::from_iter(document.iter().map(|(_, row)| without_quote_marks(row)));
     let mut lines: Vec<Line> = Vec::new();
     let mut at = 0;
-    while let Some(row) = rows.get(at) {
-        let mut line = classify(row, visible.numbers.get(at).copied().unwrap_or_default());
-        let block = blocks.remove(&at).or_else(|| unparsed_block(&rows, at));
-        if let Some(block) = block {
-            line.text = match block.kind {
-                Kind::Table(_) => rows[at..=block.last_row].join("\n"),
-                _ => block.code,
-            };
-            line.kind = block.kind;
-            at = block.last_row;
-        }
-        at += 1;
+    while at < rows.len() {
+        let mut line = classify(rows[at], document[at].0);
+        let rest = &rows[at..];
+        let block_length = read_fence(&mut line, rest).or_else(|| read_table(&mut line, rest));
+        at += block_length.unwrap_or(1);
         match lines.last_mut() {
             Some(above) if is_underlined(above, &line) => {
                 above.kind = Kind::Heading(if line.text.starts_with('=') { 1 } else { 2 });
@@ -88,18 +110,21 @@ pub fn read(visible: &Visible) -> Vec<Line> {
     lines
 }
 
-fn unquoted(row: &str) -> &str {
+fn without_quote_marks(row: &str) -> &str {
     let row = row.trim_start_matches("> ").trim_end();
     if row == ">" { "" } else { row }
 }
 
+fn indent_of(row: &str) -> usize {
+    let margin = row.chars().take_while(|c| c.is_whitespace());
+    margin.map(|c| if c == '\t' { 4 } else { 1 }).sum()
+}
+
 pub fn classify(row: &str, number: usize) -> Line {
-    let text = row.trim();
-    let margin = &row[..row.len() - row.trim_start().len()];
-    let indent = margin.chars().map(|c| if c == '\t' { 4 } else { 1 }).sum();
+    let (text, indent) = (row.trim(), indent_of(row));
     let (kind, text) = if text.is_empty() {
         (Kind::Blank, text)
-    } else if is_rule(text) {
+    } else if regex!(r"^((- *){3,}|(= *){3,}|(_ *){3,}|(\* *){3,})$").is_match(text) {
         (Kind::Rule, text)
     } else if text == "</details>" {
         (Kind::EndOfDetails, text)
@@ -107,37 +132,29 @@ pub fn classify(row: &str, number: usize) -> Line {
         (Kind::Summary, summary)
     } else if let Some((level, title)) = heading(text, indent) {
         (Kind::Heading(level), title)
-    } else if let Some(item) = marks::item_text(text) {
+    } else if let Some(item) = words::item_text(text) {
         (Kind::Item, item)
     } else {
         (Kind::Text, text)
     };
     Line {
-        number,
-        indent,
-        kind,
         is_numbered: row.trim_start().starts_with(|c: char| c.is_ascii_digit()),
-        text: text.trim().to_owned(),
+        ..Line::new(number, indent, kind, text.trim())
     }
 }
 
-fn is_rule(text: &str) -> bool {
-    let is_made_of =
-        |mark| text.chars().all(|c| c == mark || c == ' ') && text.matches(mark).count() >= 3;
-    ['-', '=', '_', '*'].into_iter().any(is_made_of)
-}
-
+/// The level and text of `## Notes`, or of Jira's `h2. Notes`.
 fn heading(text: &str, indent: usize) -> Option<(usize, &str)> {
+    if let [b'h', level @ b'1'..=b'6', b'.', ..] = text.as_bytes() {
+        return Some((usize::from(level - b'0'), &text[3..]));
+    }
     let title = text.trim_start_matches('#');
     let level = text.len() - title.len();
     // `#12` is a reference, `#general` a channel, and an indented `#FFF` the rest of an item.
     let is_glued = title.starts_with(|c: char| c.is_ascii_digit() || indent > 0 && c != ' ');
     let is_tag =
         level == 1 && title.starts_with(char::is_lowercase) && !fold(title).contains("criteri");
-    if (1..=6).contains(&level) && !is_glued && !is_tag {
-        return Some((level, title.trim_end_matches('#')));
-    }
-    jira::heading(text)
+    ((1..=6).contains(&level) && !is_glued && !is_tag).then(|| (level, title.trim_end_matches('#')))
 }
 
 /// Markdown would also make a heading of the last sentence before a rule.
@@ -145,49 +162,54 @@ fn is_underlined(above: &Line, line: &Line) -> bool {
     if line.kind != Kind::Rule || above.kind != Kind::Text || above.indent > 0 {
         return false;
     }
-    let words = marks::words(&above.text);
+    let words = words::split(&above.text);
     let ends_scenario = words.first().is_some_and(|it| is_among(it, "then and but"));
     words.len() <= 6 && !above.text.ends_with('.') && !ends_scenario
 }
 
-/// By the row that each starts on.
-fn blocks(text: &str) -> HashMap<usize, Block> {
-    let line_ends: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).collect();
-    let row_of = |offset: usize| line_ends.partition_point(|end| *end < offset);
-    let mut blocks: Vec<(usize, Block)> = Vec::new();
-    let mut fence_end = 0;
-    for (event, span) in Parser::new_ext(text, Options::ENABLE_TABLES).into_offset_iter() {
-        let source = &text[span.clone()];
-        let first_row = row_of(span.start);
-        let last_row = row_of(span.start + source.trim_end().len());
-        let block = |kind| Block {
-            last_row,
-            kind,
-            code: String::new(),
-        };
-        match (event, blocks.last_mut()) {
-            (Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language))), _) => {
-                fence_end = span.end;
-                blocks.push((first_row, block(Kind::Fence(language.to_lowercase()))));
-            }
-            (Event::Text(code), Some((_, fence))) if span.start < fence_end => fence.code += &code,
-            (Event::Start(Tag::Table(_)), _) => {
-                blocks.push((first_row, block(Kind::Table(Vec::new()))));
-            }
-            // Markdown takes any text straight after a table for a row.
-            (Event::Start(Tag::TableHead | Tag::TableRow), Some((start, table))) => {
-                if let Kind::Table(rows) = &mut table.kind
-                    && first_row <= *start + rows.len() + 1
-                    && source.contains('|')
-                {
-                    rows.push(cells(source));
-                    table.last_row = *start + rows.len();
-                }
-            }
-            _ => {}
-        }
-    }
-    blocks.into_iter().collect()
+/// If `line`, the first of `rows`, opens a fence: makes it the whole fence, and gives its length.
+fn read_fence(line: &mut Line, rows: &[&str]) -> Option<usize> {
+    let opening = regex!("^(```+)([^`]*)$|^(~~~+)([^~]*)$").captures(&line.text);
+    let may_open = matches!(line.kind, Kind::Text | Kind::Item);
+    let (_, [mark, language]) = opening.filter(|_| may_open)?.extract();
+    let column = rows[0].find(mark)?.max(line.indent);
+    let closes = |row: &&str| {
+        let text = row.trim();
+        let is_mark = text.starts_with(mark) && text.chars().all(|c| mark.contains(c));
+        is_mark && indent_of(row) < column + 4
+    };
+    // A fence that is left open inside an item ends at the next item or section.
+    let is_outside = |row: &&str| {
+        let starts_part = matches!(classify(row, 0).kind, Kind::Item | Kind::Heading(2..));
+        column >= 2 && indent_of(row) == 0 && starts_part
+    };
+    let later = &rows[1..];
+    let end = later.iter().position(|row| closes(row) || is_outside(row));
+    let code = &later[..end.unwrap_or(later.len())];
+    let closing_rows = usize::from(later.get(code.len()).is_some_and(closes));
+
+    line.kind = Kind::Fence(language.trim().to_lowercase());
+    line.text = code.join("\n");
+    Some(1 + code.len() + closing_rows)
+}
+
+/// The same for a table, in Markdown or in Jira's markup.
+fn read_table(line: &mut Line, rows: &[&str]) -> Option<usize> {
+    let is_divider = |row: &&str| regex!(r"^\|?( *:?-+:? *\|)+( *:?-+:?)?$").is_match(row.trim());
+    let (head, body_start) = match rows {
+        _ if line.kind != Kind::Text || !line.text.contains('|') => return None,
+        [head, next, ..] if is_divider(next) => (cells(head), 2),
+        _ if line.text.starts_with("||") => (cells(&line.text.replace("||", "|")), 1),
+        _ => return None,
+    };
+    let is_row = |row: &&&str| row.contains('|') && classify(row, 0).kind == Kind::Text;
+    let body = rows[body_start..].iter().take_while(is_row);
+    let table: Vec<_> = [head].into_iter().chain(body.map(|it| cells(it))).collect();
+    let length = body_start + table.len() - 1;
+
+    line.kind = Kind::Table(table);
+    line.text = rows[..length].join("\n");
+    Some(length)
 }
 
 fn cells(row: &str) -> Vec<String> {
@@ -196,33 +218,4 @@ fn cells(row: &str) -> Vec<String> {
     let row = row.strip_suffix('|').unwrap_or(row);
     let cell = |text: &str| text.trim().replace('\0', "|");
     row.split('|').map(cell).collect()
-}
-
-/// A fence that is indented too far for Markdown, or one of Jira's tables.
-fn unparsed_block(rows: &[&str], at: usize) -> Option<Block> {
-    let first = rows[at].trim();
-    let later = &rows[at + 1..];
-    if first.starts_with("||") {
-        let body = later.iter().take_while(|row| row.starts_with('|'));
-        let mut table = vec![cells(&first.replace("||", "|"))];
-        table.extend(body.map(|row| cells(row)));
-        return Some(Block {
-            last_row: at + table.len() - 1,
-            kind: Kind::Table(table),
-            code: String::new(),
-        });
-    }
-    let mark = ["```", "~~~"]
-        .into_iter()
-        .find(|it| first.starts_with(it))?;
-    let language = first.trim_start_matches(['`', '~']);
-    if language.contains(mark) {
-        return None;
-    }
-    let length = later.iter().position(|row| row.trim().starts_with(mark))?;
-    Some(Block {
-        last_row: at + length + 1,
-        kind: Kind::Fence(language.trim().to_lowercase()),
-        code: later[..length].join("\n"),
-    })
 }

@@ -1,7 +1,8 @@
 //! Given, When, Then: the steps of a scenario make one criterion.
 
-use super::marks::{self, is_number, words};
-use super::piece::{LABEL_LEVEL, Piece, Role};
+use super::lines::{Kind, LABEL_LEVEL, Line};
+use super::words;
+use Keyword::*;
 
 /// A longer background is a criterion of its own, and is not repeated in each scenario.
 const LONGEST_BACKGROUND: usize = 600;
@@ -25,63 +26,52 @@ pub fn keyword(text: &str) -> Option<Keyword> {
     let text = &text[..text.floor_char_boundary(LONGEST_HEADER)];
     let start = text.trim_start_matches(|c: char| !c.is_alphanumeric() && c != '`' && c != '|');
     let first = start.split(|c: char| !c.is_alphanumeric()).next()?;
-    let is_label = marks::label(text).is_some();
-    let name = || {
-        let (name, _) = start.split_once([':', '–', '—']).unwrap_or((start, ""));
-        let mut words = words(name);
-        words.retain(|it| !is_number(it));
-        words.join(" ")
-    };
-    let is_header = start.contains(':') || is_label;
+    let is_numbered = start[first.len()..]
+        .trim_start()
+        .starts_with(char::is_numeric);
     match first.to_lowercase().as_str() {
-        "given" => Some(Keyword::Given),
-        "when" => Some(Keyword::When),
-        "then" => Some(Keyword::Then),
-        "and" | "but" => Some(Keyword::And),
-        "scenario"
-            if start[first.len()..]
-                .trim_start()
-                .starts_with(|c: char| c.is_ascii_digit()) =>
-        {
-            Some(Keyword::Scenario)
-        }
-        _ if !is_header => None,
-        _ => match name().as_str() {
-            "feature" => Some(Keyword::Feature),
-            "rule" => Some(Keyword::Rule),
-            "background" => Some(Keyword::Background),
-            "scenario" | "scenario outline" | "scenario template" | "example" => {
-                Some(Keyword::Scenario)
-            }
-            "examples" => Some(Keyword::Examples),
-            _ => None,
-        },
+        "given" => return Some(Given),
+        "when" => return Some(When),
+        "then" => return Some(Then),
+        "and" | "but" => return Some(And),
+        "scenario" if is_numbered => return Some(Scenario),
+        _ if !start.contains(':') && words::label(text).is_none() => return None,
+        _ => {}
+    }
+    let mut name = words::split(start.split([':', '–', '—']).next()?);
+    name.retain(|it| !words::is_number(it));
+    match name.join(" ").as_str() {
+        "feature" => Some(Feature),
+        "rule" => Some(Rule),
+        "background" => Some(Background),
+        "scenario" | "scenario outline" | "scenario template" | "example" => Some(Scenario),
+        "examples" => Some(Examples),
+        _ => None,
     }
 }
 
 pub fn is_step(text: &str) -> bool {
-    use Keyword::{And, Given, Then, When};
     matches!(keyword(text), Some(Given | When | Then | And))
 }
 
 /// Whether the text starts one criterion by naming it, as `Scenario: Refund` and `AC2` do.
 pub fn names_criterion(text: &str) -> bool {
-    keyword(text) == Some(Keyword::Scenario) || marks::has_id(text)
+    keyword(text) == Some(Scenario) || words::has_id(text)
 }
 
 /// A whole scenario in one sentence.
 pub fn is_whole(text: &str) -> bool {
-    matches!(keyword(text), Some(Keyword::Given | Keyword::When))
-        && words(text).iter().any(|it| it == "then" || it == "shall")
+    matches!(keyword(text), Some(Given | When))
+        && words::split(text)
+            .iter()
+            .any(|it| it == "then" || it == "shall")
 }
 
 pub fn is_gherkin(language: &str, code: &str) -> bool {
     let has = |wanted| code.lines().any(|line| keyword(line) == Some(wanted));
     match language {
         "gherkin" | "feature" | "cucumber" => true,
-        "" | "text" | "txt" | "plain" | "plaintext" => {
-            has(Keyword::Then) || code.lines().any(is_whole)
-        }
+        "" | "text" | "txt" | "plain" | "plaintext" => has(Then) || code.lines().any(is_whole),
         _ => false,
     }
 }
@@ -99,152 +89,117 @@ pub fn is_feature_file(document: &str) -> bool {
 }
 
 /// One piece for each header and step of Gherkin code that starts on line `number`.
-pub fn pieces(code: &str, number: usize, indent: usize) -> Vec<Piece> {
-    let mut pieces: Vec<Piece> = Vec::new();
+pub fn parse(code: &str, number: usize, indent: usize) -> Vec<Line> {
+    let mut pieces: Vec<Line> = Vec::new();
     let mut in_doc_string = false;
     let mut in_description = false;
     let mut in_scenario = false;
-    let mut follows_piece = false;
-    for (offset, line) in code.lines().map(str::trim).enumerate() {
+    let mut is_adjacent = false;
+    for (line, number) in code.lines().zip(number..) {
+        let line = Vec::from_iter(line.split_whitespace()).join(" ");
         let is_quote = line.starts_with("\"\"\"") || line.starts_with("```");
         let is_data = in_doc_string || is_quote || line.starts_with('|');
         in_doc_string ^= is_quote;
         if line.is_empty() || !is_data && line.starts_with(['#', '@']) {
-            follows_piece = false;
+            is_adjacent = false;
             continue;
         }
-        let item = marks::item_text(line);
-        let keyword = if is_data {
-            None
-        } else {
-            keyword(item.unwrap_or(line))
-        };
+
+        let item = words::item_text(&line);
+        let text = item.unwrap_or(&line);
+        let keyword = keyword(text).filter(|_| !is_data);
         if keyword.is_some() {
-            in_description = matches!(keyword, Some(Keyword::Feature | Keyword::Rule));
-            in_scenario |= matches!(keyword, Some(Keyword::Scenario | Keyword::Background));
+            in_description = matches!(keyword, Some(Feature | Rule));
+            in_scenario |= matches!(keyword, Some(Scenario | Background));
         } else if in_description && item.is_none() {
             continue;
         }
-        let line = line.split_whitespace().collect::<Vec<_>>().join(" ");
+
         let is_plain = keyword.is_none() && !in_description;
-        let goes_on = is_data || is_plain && (follows_piece || in_scenario);
+        let is_header = in_description && item.is_none();
         match pieces.last_mut() {
-            Some(piece) if goes_on => piece.append(&line),
-            _ => pieces.push(Piece {
-                number: number + offset,
-                indent,
-                role: if in_description && item.is_none() {
-                    Role::Group(0)
-                } else {
-                    Role::Item
-                },
-                text: marks::item_text(&line).unwrap_or(&line).to_owned(),
-            }),
+            Some(last) if is_data || is_plain && (is_adjacent || in_scenario) => last.append(&line),
+            _ if is_header => pieces.push(Line::new(number, indent, Kind::Heading(0), text)),
+            _ => pieces.push(Line::new(number, indent, Kind::Item, text)),
         }
-        follows_piece = true;
+        is_adjacent = true;
     }
     pieces
 }
 
-/// The backgrounds that apply to the next scenario.
-#[derive(Default)]
-struct Backgrounds {
-    of_feature: String,
-    /// Set once a rule has begun.
-    of_rule: Option<String>,
-}
-
 /// Makes one item of each scenario, with its name, its background and its examples.
-pub fn join(pieces: &[Piece]) -> Vec<Piece> {
+pub fn join(pieces: &[Line]) -> Vec<Line> {
     let mut joined = Vec::new();
-    let mut backgrounds = Backgrounds::default();
+    // The feature's background, and then the rule's once a rule has begun.
+    let mut backgrounds = vec![String::new()];
     let mut rest = pieces;
     while let [first, later @ ..] = rest {
-        let keyword = keyword(&first.text);
-        match keyword {
-            Some(Keyword::Feature) => backgrounds = Backgrounds::default(),
-            Some(Keyword::Rule) => backgrounds.of_rule = Some(String::new()),
+        let start = keyword(&first.text);
+        match start {
+            Some(Feature) => backgrounds = vec![String::new()],
+            Some(Rule) => backgrounds = vec![backgrounds[0].clone(), String::new()],
             _ => {}
         }
-        let has_header = matches!(keyword, Some(Keyword::Scenario | Keyword::Background));
-        let heads_steps = !is_step(&first.text)
-            && (has_header
-                || marks::has_id(&first.text)
-                || first.role == Role::Item
-                    && later.first().is_some_and(|it| it.indent > first.indent));
-        let name_length = usize::from(heads_steps);
-        let steps = &rest[name_length..][..count_steps(&rest[name_length..], has_header)];
+
+        let has_header = matches!(start, Some(Scenario | Background));
+        let has_children = later.first().is_some_and(|it| it.indent > first.indent);
+        let is_name =
+            has_header || words::has_id(&first.text) || (first.kind == Kind::Item && has_children);
+        let name_length = usize::from(is_name && !is_step(&first.text));
+        let steps = leading_steps(&rest[name_length..], has_header);
         let (taken, after) = rest.split_at((name_length + steps.len()).max(1));
         rest = after;
-        let has_outcome = steps
-            .iter()
-            .any(|it| self::keyword(&it.text) == Some(Keyword::Then));
-        let is_scenario =
-            has_outcome || has_header && steps.first().is_some_and(|it| !is_whole(&it.text));
-        if !is_scenario {
-            joined.extend(taken.iter().map(outside_scenario));
+
+        let has_outcome = steps.iter().any(|it| keyword(&it.text) == Some(Then));
+        if !(has_outcome || has_header && steps.first().is_some_and(|it| !is_whole(&it.text))) {
+            joined.extend(taken.iter().cloned().map(outside_scenario));
             continue;
         }
-        let texts: Vec<&str> = taken.iter().map(|it| it.text.as_str()).collect();
-        let text = texts.join(" ");
-        if keyword == Some(Keyword::Background) && text.len() <= LONGEST_BACKGROUND {
-            *backgrounds
-                .of_rule
-                .as_mut()
-                .unwrap_or(&mut backgrounds.of_feature) = text + " ";
-            continue;
+        let text = Vec::from_iter(taken.iter().map(|it| it.text.as_str())).join(" ");
+        if start == Some(Background) && text.len() <= LONGEST_BACKGROUND {
+            backgrounds.pop();
+            backgrounds.push(text + " ");
+        } else {
+            let text = backgrounds.concat() + &text;
+            joined.push(Line::new(first.number, first.indent, Kind::Item, &text));
         }
-        let of_rule = backgrounds.of_rule.as_deref().unwrap_or_default();
-        joined.push(Piece {
-            role: Role::Item,
-            text: format!("{}{of_rule}{text}", backgrounds.of_feature),
-            ..*first
-        });
     }
     joined
 }
 
 /// With no "Then" after it, "When it is empty:" is a label like any other.
-fn outside_scenario(piece: &Piece) -> Piece {
-    let mut piece = piece.clone();
-    if piece.role == Role::Paragraph
-        && is_step(&piece.text)
-        && marks::label(&piece.text).is_some_and(|it| it.has_colon)
-    {
-        piece.role = Role::Group(LABEL_LEVEL);
+fn outside_scenario(mut piece: Line) -> Line {
+    if is_step(&piece.text) && piece.label(usize::MAX).is_some_and(|it| it.has_colon) {
+        piece.kind = Kind::Heading(LABEL_LEVEL);
     }
     piece
 }
 
-/// How many pieces at the start are the steps of one scenario, or belong to such a step.
-fn count_steps(pieces: &[Piece], has_header: bool) -> usize {
-    let mut last_step: Option<&Piece> = None;
-    let mut has_action = false;
-    let mut has_outcome = false;
+/// The pieces at the start that are the steps of one scenario, or belong to such a step.
+fn leading_steps(pieces: &[Line], has_header: bool) -> &[Line] {
+    let mut last_step: Option<&Line> = None;
+    // Without a header, a second "When", or a "Given" after it, starts the next scenario.
+    let mut is_under_way = false;
     for (count, piece) in pieces.iter().enumerate() {
         let keyword = keyword(&piece.text);
         let belongs = match (keyword, last_step) {
-            (Some(Keyword::Given | Keyword::When), None) => true,
-            (Some(Keyword::Then | Keyword::And | Keyword::Examples), None) => has_header,
-            (_, None) => false,
-            (Some(Keyword::Given | Keyword::When), _) if has_header => !is_whole(&piece.text),
-            (Some(Keyword::Given | Keyword::When), _) => !has_action && !has_outcome,
-            (Some(Keyword::Then | Keyword::And | Keyword::Examples), _) => true,
-            (Some(_), _) => false,
-            (None, Some(step)) => {
-                let is_announced =
-                    step.text.trim_end_matches('*').ends_with(':') && step.role != Role::Item;
-                piece.role == Role::Item && (is_announced || piece.indent > step.indent)
+            (Some(Given | When), None) => true,
+            (Some(Given | When), _) if has_header => !is_whole(&piece.text),
+            (Some(Given | When), _) => !is_under_way,
+            (Some(Then | And | Examples), _) => has_header || last_step.is_some(),
+            (None, Some(step)) if piece.kind == Kind::Item => {
+                let has_colon = step.text.trim_end_matches('*').ends_with(':');
+                (has_colon && step.kind != Kind::Item) || piece.indent > step.indent
             }
+            _ => false,
         };
         if !belongs {
-            return count;
+            return &pieces[..count];
         }
         if keyword.is_some() {
             last_step = Some(piece);
         }
-        has_action |= keyword == Some(Keyword::When);
-        has_outcome |= keyword == Some(Keyword::Then) || is_whole(&piece.text);
+        is_under_way |= matches!(keyword, Some(When | Then)) || is_whole(&piece.text);
     }
-    pieces.len()
+    pieces
 }

@@ -1,71 +1,51 @@
-//! The table of commands. An option that is not listed is refused, never passed over.
+//! The read-only commands that reviewers reach for. Any other command or option gets a refusal
+//! that names the tool to use.
 
 use std::collections::BTreeSet;
 
-use super::syntax::Pipeline;
+use regex::{Captures, regex};
+
 use crate::domain::Side;
 use crate::text::{self, is_among, quote_path};
 use crate::tools::call::{Call, Output};
 use crate::tools::diff_text::{file_header, file_hunks};
-use crate::tools::grep::{CUT_NOTICE, Search, Show};
-use crate::tools::matcher::Matcher;
-use crate::tools::path_filter::PathFilter;
+use crate::tools::grep::{CUT_NOTICE, Matcher, Search, Show};
+use crate::tools::paths::PathFilter;
 
 const LONGEST_OUTPUT: usize = 16 << 20;
-
 /// These change nothing here.
 const PLAIN_DIFF_OPTIONS: &str =
     "--staged --cached --merge-base --no-color --no-ext-diff -M -p --patch";
-const LIST_OPTIONS: &str = "--stat --numstat --name-status --short -s --porcelain";
-
-/// A command's words after its name.
-#[derive(Default)]
-struct Words<'w> {
-    options: Vec<&'w str>,
-    operands: Vec<&'w str>,
-    /// What follows `--`.
-    paths: Vec<&'w str>,
-}
+const LIST_OPTIONS: &str = "--name-only --stat --numstat --name-status --short -s --porcelain";
 
 pub fn refusal(what: &str) -> String {
-    let what = text::inert_line(what);
     format!(
         "`{}` is not available: no shell runs here and there is no history. \
          Use Read, Grep, Glob or `git diff main...HEAD`.",
-        text::shorten(&what, 80)
+        text::shorten(&text::inert_line(what), 80)
     )
 }
 
-pub fn run_pipeline(call: &mut Call, pipeline: &Pipeline) -> Output {
-    let has_filter = pipeline
-        .iter()
-        .skip(1)
-        .any(|words| words[0].ends_with("grep"));
-    let reads_before = call.basis.len();
-    let mut piped: Option<String> = None;
+pub fn run_pipeline(call: &mut Call, pipeline: &[Vec<String>]) -> Output {
+    let has_filter = pipeline.iter().skip(1).any(|it| it[0].ends_with("grep"));
+    let is_cut = |text: &String| text.len() > LONGEST_OUTPUT || text.contains(CUT_NOTICE);
+    let reads_before = call.reads.len();
+
+    let mut piped = None;
     for words in pipeline {
         call.deadline.check()?;
-        if piped
-            .as_ref()
-            .is_some_and(|it| it.len() > LONGEST_OUTPUT || it.contains(CUT_NOTICE))
-        {
+        if piped.as_ref().is_some_and(is_cut) {
             return Err("It prints too much. Narrow the pattern or name fewer paths.".into());
         }
-        let words = words
-            .iter()
-            .map(String::as_str)
-            .filter(|word| *word != "--no-pager");
-        piped = Some(run_command(
-            call,
-            &Vec::from_iter(words),
-            piped,
-            has_filter,
-        )?);
+        let mut words: Vec<_> = words.iter().map(String::as_str).collect();
+        words.retain(|word| *word != "--no-pager");
+        piped = Some(run_command(call, &words, piped, has_filter)?);
     }
+
     let output = piped.unwrap_or_default();
-    // A review that saw only a range of one file rests on that range alone.
-    if !has_filter && call.basis.len() == reads_before + 1 {
-        call.showed(&Vec::from_iter(output.lines()));
+    // A review that saw only a range of one file depends on that range alone.
+    if !has_filter && call.reads.len() == reads_before + 1 {
+        call.showed(&output);
     }
     Ok(output)
 }
@@ -74,29 +54,36 @@ fn run_command(call: &mut Call, words: &[&str], input: Option<String>, has_filte
     match words {
         ["git", "diff", rest @ ..] => diff(call, rest, has_filter),
         ["git", "status", rest @ ..] => diff(call, &[&["--stat"], rest].concat(), has_filter),
-        ["git", "show", file] if let Some((revision, path)) = file.split_once(':') => {
-            let side = if matches!(revision, "" | "@" | "HEAD") {
-                Side::New
-            } else {
-                Side::Old
-            };
-            open(call, path, side)
-        }
+        ["git", "show", file] => match file.split_once(':') {
+            Some(("" | "@" | "HEAD", path)) => open(call, path, Side::New),
+            Some((_, path)) => open(call, path, Side::Old),
+            None => Err(refusal(&words.join(" "))),
+        },
         ["git", "grep", rest @ ..] => grep(call, rest, None),
         ["grep", rest @ ..] => grep(call, rest, input),
         ["egrep" | "rg", rest @ ..] => grep(call, &[&["-E"], rest].concat(), input),
         ["git", "ls-files", rest @ ..] => {
-            let words = Words::read(rest, "")?;
-            filter_of(call, &[words.operands, words.paths].concat())?.list(call)
+            let Words {
+                operands, paths, ..
+            } = Words::read(rest, "")?;
+            PathFilter::new(call.workspace, [operands, paths].concat())?.list(call)
         }
         ["ls", rest @ ..] => ls(call, rest),
-        ["cat", rest @ ..] => text_of(call, &Words::read(rest, "")?.operands, input),
+        ["cat", rest @ ..] => cat(call, &Words::read(rest, "")?.operands, input),
         [name @ ("head" | "tail"), rest @ ..] => head_or_tail(call, name, rest, input),
         ["echo", rest @ ..] => Ok(rest.join(" ") + "\n"),
-        // Models invent an absolute path for the root.
         ["cd", folder] if is_root(call, folder) => Ok(String::new()),
         _ => Err(refusal(&words.join(" "))),
     }
+}
+
+/// A command's words after its name.
+#[derive(Default)]
+struct Words<'w> {
+    options: Vec<&'w str>,
+    operands: Vec<&'w str>,
+    /// What follows `--`.
+    paths: Vec<&'w str>,
 }
 
 impl<'w> Words<'w> {
@@ -124,14 +111,7 @@ impl<'w> Words<'w> {
     }
 }
 
-fn filter_of(call: &Call, paths: &[&str]) -> Result<PathFilter, String> {
-    PathFilter::new(
-        call.workspace,
-        &Vec::from_iter(paths.iter().map(|it| it.to_string())),
-        &[],
-    )
-}
-
+/// Models invent an absolute path for the root.
 fn is_root(call: &Call, folder: &str) -> bool {
     let resolved = call.workspace.resolve(folder, Side::New);
     resolved.map_or(folder.starts_with('/'), |(path, _)| path.is_empty())
@@ -141,15 +121,14 @@ fn is_root(call: &Call, folder: &str) -> bool {
 fn diff(call: &Call, words: &[&str], has_filter: bool) -> Output {
     let is_context = |word: &&str| word.starts_with("-U") || word.starts_with("--unified");
     let (context, words): (Vec<&str>, Vec<&str>) = words.iter().copied().partition(is_context);
-    let known = format!("{PLAIN_DIFF_OPTIONS} {LIST_OPTIONS} --name-only");
-    let mut words = Words::read(&words, &known)?;
+    let known = format!("{PLAIN_DIFF_OPTIONS} {LIST_OPTIONS}");
+    let words = Words::read(&words, &known)?;
     let is_path = |word: &&&str| {
-        !matches!(**word, "main" | "HEAD")
-            && !word.contains("..")
-            && filter_of(call, &[word]).is_ok()
+        let is_revision = is_among(word, "main HEAD") || word.contains("..");
+        !is_revision && PathFilter::new(call.workspace, [**word]).is_ok()
     };
-    words.paths.extend(words.operands.iter().filter(is_path));
-    let filter = filter_of(call, &words.paths)?;
+    let paths = words.operands.iter().filter(is_path).chain(&words.paths);
+    let filter = PathFilter::new(call.workspace, paths.copied())?;
 
     let mut output = String::new();
     if !context.is_empty() {
@@ -165,19 +144,14 @@ fn diff(call: &Call, words: &[&str], has_filter: bool) -> Output {
             output += &format!("=== {}\n{}", file_header(file), file_hunks(file));
         }
     }
-    if has_filter && !words.has_any(LIST_OPTIONS) && !words.has_any("--name-only") {
+    if has_filter && !words.has_any(LIST_OPTIONS) {
         // `grep '^+'` expects no line numbers.
-        return Ok(output.split_inclusive('\n').map(without_number).collect());
+        output = regex!("(?m)^[0-9]+ ").replace_all(&output, "").into_owned();
     }
     Ok(output)
 }
 
-fn without_number(line: &str) -> &str {
-    let rest = line.trim_start_matches(|c: char| c.is_ascii_digit());
-    rest.strip_prefix(' ').unwrap_or(rest)
-}
-
-/// Says so if the path was read as another one.
+/// Names the file above its text if the path was read as another one.
 fn open(call: &mut Call, written: &str, side: Side) -> Output {
     let (path, text) = call.open(written, side)?;
     if path == written.trim_start_matches("./") {
@@ -186,7 +160,7 @@ fn open(call: &mut Call, written: &str, side: Side) -> Output {
     Ok(format!("[{}]\n{text}", quote_path(&path)))
 }
 
-fn text_of(call: &mut Call, files: &[&str], input: Option<String>) -> Output {
+fn cat(call: &mut Call, files: &[&str], input: Option<String>) -> Output {
     if files.is_empty() {
         return input.ok_or_else(|| "It needs a file.".to_owned());
     }
@@ -211,15 +185,14 @@ fn head_or_tail(call: &mut Call, name: &str, words: &[&str], input: Option<Strin
     if files.len() > 1 {
         return Err("Name one file at a time.".into());
     }
-    let text = text_of(call, files, input)?;
+    let text = cat(call, files, input)?;
     let lines = text.split_inclusive('\n');
-    Ok(match name {
-        "head" => lines.take(count).collect(),
-        _ if written.starts_with('+') => lines.skip(count.saturating_sub(1)).collect(),
-        _ => lines
-            .skip(text.lines().count().saturating_sub(count))
-            .collect(),
-    })
+    let skipped = match name {
+        "head" => return Ok(lines.take(count).collect()),
+        _ if written.starts_with('+') => count.saturating_sub(1),
+        _ => text.lines().count().saturating_sub(count),
+    };
+    Ok(lines.skip(skipped).collect())
 }
 
 fn ls(call: &Call, words: &[&str]) -> Output {
@@ -243,9 +216,7 @@ fn ls(call: &Call, words: &[&str]) -> Output {
 /// Filters `input` if there is any, and else searches the files after the change.
 fn grep(call: &mut Call, words: &[&str], input: Option<String>) -> Output {
     let words = Words::read(words, "-E -F -P -I -R -c -i -l -n -r -v -w")?;
-    let Some((written, paths)) = words.operands.split_first() else {
-        return Err("It needs a pattern.".into());
-    };
+    let (written, paths) = words.operands.split_first().ok_or("It needs a pattern.")?;
     let mut pattern = if words.has_any("-F") {
         regex::escape(written)
     } else if words.has_any("-E -P") {
@@ -256,64 +227,47 @@ fn grep(call: &mut Call, words: &[&str], input: Option<String>) -> Output {
     if words.has_any("-w") {
         pattern = format!(r"\b(?:{pattern})\b");
     }
+    let matcher = Matcher::new(&pattern, words.has_any("-i"), call.deadline)?;
+
     if let (Some(input), []) = (input, paths) {
         let lines = Vec::from_iter(input.lines());
-        let matcher = Matcher::new(&pattern, words.has_any("-i"), call.deadline)?;
         let hits = matcher.hits(&lines, words.has_any("-v"))?;
-        let number = |at: usize| {
-            if words.has_any("-n") {
-                format!("{}:", at + 1)
-            } else {
-                String::new()
-            }
-        };
         if words.has_any("-c") {
             return Ok(format!("{}\n", hits.len()));
         }
-        return Ok(hits
-            .into_iter()
-            .map(|at| format!("{}{}\n", number(at), lines[at]))
-            .collect());
+        let row = |at: usize| match words.has_any("-n") {
+            true => format!("{}:{}\n", at + 1, lines[at]),
+            false => format!("{}\n", lines[at]),
+        };
+        return Ok(hits.into_iter().map(row).collect());
     }
+
     if words.has_any("-v") {
         return Err(refusal("-v"));
     }
-    let mut paths = [paths, &words.paths].concat();
-    paths.retain(|path| *path != "HEAD");
-    let show = if words.has_any("-l") {
-        Show::Paths
-    } else if words.has_any("-c") {
-        Show::Counts
-    } else {
-        Show::Lines
-    };
+    let paths = paths.iter().chain(&words.paths).copied();
     let search = Search {
-        pattern,
-        ignore_case: words.has_any("-i"),
-        filter: filter_of(call, &paths)?,
-        show,
-        limit: Some(usize::MAX),
+        matcher,
+        filter: PathFilter::new(call.workspace, paths.filter(|path| *path != "HEAD"))?,
+        show: match (words.has_any("-l"), words.has_any("-c")) {
+            (true, _) => Show::Paths,
+            (_, true) => Show::Counts,
+            _ => Show::Lines,
+        },
+        context: (0, 0),
+        limit: usize::MAX,
         names_each_line: true,
-        ..Search::default()
     };
     search.run(call)
 }
 
-/// In grep's basic syntax these characters are literal unless they are escaped: the reverse of ours.
+/// In grep's basic syntax `(){}|+?` are literal unless they are escaped: the reverse of ours.
 fn from_basic_syntax(pattern: &str) -> String {
-    let mut ours = String::new();
-    let mut characters = pattern.chars();
-    while let Some(first) = characters.next() {
-        let is_escaped = first == '\\';
-        let character = if is_escaped {
-            characters.next().unwrap_or(first)
-        } else {
-            first
-        };
-        if is_escaped != "(){}|+?".contains(character) {
-            ours.push('\\');
-        }
-        ours.push(character);
-    }
-    ours
+    let swap = |found: &Captures| match (found.get(1), found.get(2)) {
+        (Some(escaped), _) => escaped.as_str().to_owned(),
+        (_, Some(bare)) => regex::escape(bare.as_str()),
+        _ => found[0].to_owned(),
+    };
+    let marks = regex!(r"\\([(){}|+?])|\\.|([(){}|+?\\])");
+    marks.replace_all(pattern, swap).into_owned()
 }

@@ -2,56 +2,50 @@
 
 use std::path::{Path, PathBuf};
 
-use super::toolchains::toolchains;
 use crate::git::Repo;
 use crate::system::environment::{home_dir, user_file};
 
-const SYSTEM: [&str; 15] = [
-    "/usr",
-    "/bin",
-    "/sbin",
-    "/lib",
-    "/lib32",
-    "/lib64",
-    "/etc",
-    "/opt",
-    "/nix",
-    "/snap",
-    "/System/Library",
-    "/Library",
-    "/Applications",
-    "/private/etc",
-    "/private/var/select",
+const SYSTEM: &str = "/usr /bin /sbin /lib /lib32 /lib64 /etc /opt /nix /snap \
+    /System/Library /Library /Applications /private/etc /private/var/select";
+
+/// Where version managers keep their programs, which they would look for under the throwaway home:
+/// each variable, and the folder under the user's home that it stands for when it is not set.
+const TOOLCHAINS: [(&str, &str); 5] = [
+    ("RUSTUP_HOME", ".rustup"),
+    ("CARGO_HOME", ".cargo"),
+    ("PYENV_ROOT", ".pyenv"),
+    ("RBENV_ROOT", ".rbenv"),
+    ("GOMODCACHE", "go/pkg/mod"),
 ];
+
+/// The toolchain folders that exist, each with the variable that names it.
+pub fn toolchains() -> Vec<(&'static str, PathBuf)> {
+    let existing = |(variable, under_home): (&'static str, &str)| {
+        let named = std::env::var_os(variable).map(PathBuf::from);
+        let folder = named.or_else(|| Some(home_dir()?.join(under_home)))?;
+        folder.is_dir().then_some((variable, folder))
+    };
+    TOOLCHAINS.into_iter().filter_map(existing).collect()
+}
 
 pub fn paths(repo: &Repo, extra: &[PathBuf]) -> Vec<PathBuf> {
     let toolchains: Vec<_> = toolchains().into_iter().map(|(_, folder)| folder).collect();
     let hidden = hidden_paths(repo, &toolchains);
     let mut paths = Vec::new();
-    for folder in SYSTEM {
-        add_without(&mut paths, folder.into(), &hidden);
-    }
-    for folder in tool_folders(toolchains) {
+    let system = SYSTEM.split(' ').map(PathBuf::from);
+    for folder in system.chain(tool_folders(toolchains)) {
         add_without(&mut paths, folder, &hidden);
     }
     // The user may name a folder inside the repository, such as its installed packages.
-    for path in extra {
-        if let Ok(path) = std::path::absolute(path)
-            && path.exists()
-        {
-            paths.push(path);
-        }
-    }
+    let extra = extra.iter().filter_map(|it| std::path::absolute(it).ok());
+    paths.extend(extra.filter(|path| path.exists()));
     paths
 }
 
 /// The real paths of what stays hidden even inside a readable folder.
 fn hidden_paths(repo: &Repo, toolchains: &[PathBuf]) -> Vec<PathBuf> {
-    let mut hidden = vec![
-        "/etc/shadow".into(),
-        "/etc/ssh".into(),
-        repo.common_dir.clone(),
-    ];
+    let mut hidden = vec!["/etc/shadow".into(), "/etc/ssh".into()];
+    hidden.push(repo.common_dir.clone());
     if let Some(work_dir) = &repo.work_dir {
         hidden.push(work_dir.clone());
         // The main worktree, if this is a linked one.
@@ -62,10 +56,7 @@ fn hidden_paths(repo: &Repo, toolchains: &[PathBuf]) -> Vec<PathBuf> {
         hidden.push(folder.join("credentials"));
         hidden.push(folder.join("credentials.toml"));
     }
-    hidden
-        .iter()
-        .filter_map(|path| path.canonicalize().ok())
-        .collect()
+    hidden.iter().flat_map(|path| path.canonicalize()).collect()
 }
 
 /// The folders of the user's programs and their libraries, but none that holds the whole home.
@@ -83,11 +74,7 @@ fn tool_folders(toolchains: Vec<PathBuf>) -> Vec<PathBuf> {
     folders.extend(toolchains);
     let home = home_dir().and_then(|home| home.canonicalize().ok());
     let home = home.unwrap_or_default();
-    folders.retain(|folder| {
-        folder
-            .canonicalize()
-            .is_ok_and(|real| !home.starts_with(real))
-    });
+    folders.retain(|it| it.canonicalize().is_ok_and(|real| !home.starts_with(real)));
     folders
 }
 

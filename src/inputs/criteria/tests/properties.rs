@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use crate::inputs::criteria::parse::{from_description, from_document};
+use crate::inputs::criteria::{from_description, from_document};
 use crate::testing::seeded;
 
 const TITLES: &[&str] = &[

@@ -1,6 +1,6 @@
 //! The shapes that task files and descriptions come in.
 
-use crate::inputs::criteria::parse::{from_description, from_document};
+use crate::inputs::criteria::{from_description, from_document};
 
 /// Each warning is given by its start, such as "line 3: text".
 #[track_caller]
@@ -432,4 +432,19 @@ fn a_tag_a_check_list_and_a_table_without_a_head_lose_nothing_in_silence() {
     let (_, warning) =
         read("## Acceptance criteria\n| A refund is paid once |\n|-|\n| Errors are named |\n");
     assert!(warning.contains("line 2"), "{warning}");
+}
+
+#[test]
+fn an_untidy_fence_hides_no_later_criterion() {
+    for fence in [
+        "  ```sh\n  make",
+        "  ```sh\nmake\n```",
+        "  ~~~~\n  ~~~\n  ~~~~",
+    ] {
+        under_heading(
+            &format!("- one\n{fence}\n- two"),
+            &["one", "two"],
+            &["line 3: text"],
+        );
+    }
 }

@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 
-use super::Outline;
+use super::outline::Outline;
 use crate::testing::seeded;
 
 /// A path, an owner, and a text in which `|` marks the lines of the definition of `target`.
