@@ -2,11 +2,9 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use super::backend::{Backend, Detection};
-use super::backends::{self, ANTHROPIC, CLAUDE_CLI, is_claude_name};
-use super::claude_cli::{find_claude, users_gateway};
+use super::backend::{self, ANTHROPIC, Backend, CLAUDE_CLI, ModelId, Route, is_claude_name};
+use super::claude;
 use super::connection::Model;
-use super::id::ModelId;
 use super::settings::ModelSettings;
 use crate::error::{Error, Kind, Result};
 use crate::system::parallel::lock;
@@ -17,6 +15,7 @@ const WAYS_TO_GET_A_MODEL: &str = "Set ANTHROPIC_API_KEY or OPENAI_API_KEY; or l
     --model chat/NAME and --base-url, with DIFF_REVIEW_API_KEY if that server needs a key. \
     `diff-review init` saves the choice.";
 
+/// The models of one run. Each is made once, and shared.
 pub struct Models {
     settings: ModelSettings,
     default: OnceLock<Result<ModelId>>,
@@ -44,12 +43,10 @@ impl Models {
         if let Some(written) = &self.settings.model {
             return self.parse(written);
         }
-        for (backend, detection) in backends::detectable() {
-            if detection.is_used_unasked
-                && let Some((id, _)) = self.detect(backend, detection)
-            {
-                return self.without_bypass(id);
-            }
+        // Having installed `codex` is not yet a wish to send it every push.
+        let mut candidates = backend::ALL.iter().filter(|it| it.route != Route::Codex);
+        if let Some((id, _)) = candidates.find_map(|it| it.detect(&self.settings)) {
+            return self.without_bypass(id);
         }
         if self.settings.base_url.is_some() {
             return Err(Error::new("an address is set, but no model")
@@ -62,19 +59,16 @@ impl Models {
 
     /// A key that was merely found must not take the code around a company's gateway.
     fn without_bypass(&self, found: ModelId) -> Result<ModelId> {
-        let has_key = found
-            .backend
-            .key_source(&self.settings.without_access())
-            .is_some();
-        if !has_key || self.settings.base_url.is_some() {
+        let found_key = found.backend.key_source(&self.settings.without_access());
+        if found_key.is_none() || self.settings.base_url.is_some() {
             return Ok(found);
         }
         let destination = Model::new(found.clone(), self.settings.clone()).destination()?;
-        let Some(gateway) = users_gateway()?.filter(|it| !destination.starts_with(it)) else {
+        let Some(gateway) = claude::gateway()?.filter(|it| !destination.starts_with(it)) else {
             return Ok(found);
         };
-        if find_claude().is_some() {
-            return usual_model(&CLAUDE_CLI, &self.settings);
+        if claude::find().is_some() {
+            return CLAUDE_CLI.usual_model(&self.settings);
         }
         let message = format!("Claude Code's settings name {gateway}, which {found} would bypass");
         let hint =
@@ -82,52 +76,39 @@ impl Models {
         Err(Error::new(message).hint(hint).kind(Kind::NoAccess))
     }
 
-    /// What this machine offers, each with what gave it away.
+    /// The models that this machine offers, each with a phrase that says how it was found.
     pub fn available(&self) -> impl Iterator<Item = (ModelId, String)> {
-        let candidates = backends::detectable().into_iter();
-        candidates.filter_map(|(backend, detection)| self.detect(backend, detection))
-    }
-
-    fn detect(
-        &self,
-        backend: &'static Backend,
-        detection: &Detection,
-    ) -> Option<(ModelId, String)> {
-        if self.settings.base_url.is_some() && !detection.allows_address {
-            return None;
-        }
-        let evidence = (detection.evidence)()?;
-        let id = usual_model(backend, &self.settings.without_access()).ok()?;
-        Some((id, evidence))
+        backend::ALL
+            .iter()
+            .filter_map(|it| it.detect(&self.settings))
     }
 
     fn parse(&self, written: &str) -> Result<ModelId> {
         let (prefix, name) = written.split_once('/').unwrap_or((written, ""));
-        if let Some(backend) = backends::named(prefix) {
-            if name.is_empty() {
-                return usual_model(backend, &self.settings);
+        match Backend::named(prefix) {
+            Some(backend) if name.is_empty() => backend.usual_model(&self.settings),
+            Some(backend) => Ok(ModelId::new(*backend, name)),
+            None if name.is_empty() && is_claude_name(written) => {
+                Ok(ModelId::new(self.backend_for_claude(), written))
             }
-            return Ok(ModelId::new(backend, name));
+            None => {
+                let [others @ .., last] = backend::ALL.map(|it| it.name);
+                let hint = format!("Write PROVIDER/NAME, with {} or {last}.", others.join(", "));
+                Err(Error::new(format!("the model `{written}` names no known provider")).hint(hint))
+            }
         }
-        if name.is_empty() && is_claude_name(written) {
-            return Ok(ModelId::new(self.backend_for_claude(), written));
-        }
-        let hint = format!("Write PROVIDER/NAME, with {}.", backends::listed_names());
-        Err(Error::new(format!("the model `{written}` names no known provider")).hint(hint))
     }
 
     /// A bare Claude name means the API, unless only the `claude` program could serve it.
-    fn backend_for_claude(&self) -> &'static Backend {
+    fn backend_for_claude(&self) -> Backend {
         let has_key = ANTHROPIC.key_source(&self.settings).is_some();
-        let has_address = self.settings.base_url.is_some();
-        if !has_key && !has_address && find_claude().is_some() {
-            &CLAUDE_CLI
-        } else {
-            &ANTHROPIC
+        if !has_key && self.settings.base_url.is_none() && claude::find().is_some() {
+            return CLAUDE_CLI;
         }
+        ANTHROPIC
     }
 
-    /// With a warning when the definition's wish is not granted.
+    /// `wish` is the definition's `model:`. If it is not granted, a warning says so.
     pub fn for_reviewer(
         &self,
         reviewer: &str,
@@ -149,17 +130,12 @@ impl Models {
     }
 
     fn may_grant(&self, wanted: &ModelId, default: &ModelId) -> bool {
-        if wanted == default {
-            return true;
+        // A local model's name is a download or a path, which is not a repository's to choose.
+        if wanted.backend.route == Route::Local {
+            return wanted == default;
         }
-        if !wanted.backend.is_open_to_definitions {
-            return false;
-        }
-        if wanted.backend == default.backend {
-            return true;
-        }
-        let mut listed = self.settings.providers.iter();
-        listed.any(|name| backends::named(name) == Some(wanted.backend))
+        let is_wanted = |name: &String| Backend::named(name) == Some(&wanted.backend);
+        wanted.backend == default.backend || self.settings.providers.iter().any(is_wanted)
     }
 
     pub fn challenger(&self) -> Result<Option<Arc<Model>>> {
@@ -172,53 +148,36 @@ impl Models {
     }
 
     fn named(&self, written: &Option<String>) -> Result<Option<Arc<Model>>> {
-        written
-            .as_ref()
-            .map(|it| self.get(self.parse(it)?))
-            .transpose()
+        let model = written.as_ref().map(|it| self.get(self.parse(it)?));
+        model.transpose()
     }
 
     fn get(&self, id: ModelId) -> Result<Arc<Model>> {
-        let is_addressed =
-            id.backend.is_always_addressed || id.backend == self.default_id()?.backend;
+        let has_access = id.backend.is_always_addressed || id.backend == self.default_id()?.backend;
         let mut in_use = lock(&self.in_use);
         if let Some(model) = in_use.iter().find(|model| model.id == id) {
             return Ok(model.clone());
         }
-        let mut settings = if is_addressed {
-            self.settings.clone()
-        } else {
-            self.settings.without_access()
-        };
+        let mut settings = self.settings.clone();
+        if !has_access {
+            settings = settings.without_access();
+        }
         // Nothing takes over from the fallback itself.
-        settings
-            .fallback_model
-            .take_if(|written| self.parse(written).is_ok_and(|it| it == id));
+        let is_this_model = |written: &mut String| self.parse(written).is_ok_and(|it| it == id);
+        settings.fallback_model.take_if(is_this_model);
         let model = Arc::new(Model::new(id, settings));
         in_use.push(model.clone());
         Ok(model)
     }
 }
 
-fn usual_model(backend: &'static Backend, settings: &ModelSettings) -> Result<ModelId> {
-    let name = (backend.usual_model)(settings)?;
-    Ok(ModelId::new(backend, &name))
-}
-
 /// The model that a definition's `model:` names, if it names one.
 fn parse_wish(wish: &str, default: &ModelId) -> Option<ModelId> {
-    if let Some((provider, name)) = wish.split_once('/') {
-        if name.is_empty() {
-            return None;
-        }
-        return Some(ModelId::new(backends::named(provider)?, name));
-    }
-    if !is_claude_name(wish) {
-        return None;
-    }
-    if default.backend == &CLAUDE_CLI {
-        Some(ModelId::new(&CLAUDE_CLI, wish))
-    } else {
-        Some(ModelId::new(&ANTHROPIC, wish))
-    }
+    let (backend, name) = match wish.split_once('/') {
+        Some((provider, name)) => (*Backend::named(provider)?, name),
+        None if !is_claude_name(wish) => return None,
+        None if default.backend == CLAUDE_CLI => (CLAUDE_CLI, wish),
+        None => (ANTHROPIC, wish),
+    };
+    (!name.is_empty()).then(|| ModelId::new(backend, name))
 }

@@ -2,12 +2,12 @@
 
 use std::sync::OnceLock;
 
-use super::backend::{Route, Target};
-use super::conversation::{Conversation, Limits, Provider, Setup};
-use super::id::ModelId;
+use super::backend::{ModelId, Route};
+use super::conversation::{Conversation, Limits, Provider, Setup, Target};
 use super::meter::Meter;
 use super::prices::Price;
 use super::settings::ModelSettings;
+use super::{api, claude, codex, local};
 use crate::domain::Effort;
 use crate::error::{Error, Kind, Result};
 use crate::system::http;
@@ -15,9 +15,14 @@ use crate::system::http;
 pub struct Model {
     pub id: ModelId,
     settings: ModelSettings,
-    /// Every context asks for it, and a program's is read from that program's settings files.
+    /// Cached, because finding a program's destination reads its settings files.
     destination: OnceLock<Result<String>>,
-    provider: OnceLock<Result<Box<dyn Provider>>>,
+    connected: OnceLock<Result<Connected>>,
+}
+
+struct Connected {
+    provider: Box<dyn Provider>,
+    limits: Limits,
 }
 
 impl Model {
@@ -26,32 +31,26 @@ impl Model {
             id,
             settings,
             destination: OnceLock::new(),
-            provider: OnceLock::new(),
+            connected: OnceLock::new(),
         }
     }
 
-    /// The user's table first, by `PROVIDER/NAME` or by name.
+    /// The user's table first, by `PROVIDER/NAME` or by name, and then the list price.
     pub fn price(&self) -> Option<Price> {
         let table = &self.settings.prices;
         let own = table.get(&self.id.to_string()).or(table.get(&self.id.name));
-        match own {
-            Some(price) => Some(*price),
-            None => (self.id.backend.price)(&self.id.name),
-        }
+        own.copied().or(self.id.backend.list_price(&self.id.name))
     }
 
     /// Where the code goes, for people.
     pub fn destination(&self) -> Result<String> {
-        self.destination
-            .get_or_init(|| self.find_destination())
-            .clone()
-    }
-
-    fn find_destination(&self) -> Result<String> {
-        match self.id.backend.route {
-            Route::Http(endpoint) => Ok(http::shown(&endpoint.url(&self.settings)?)),
-            Route::Program { destination } => destination(),
-        }
+        let find = || match self.id.backend.route {
+            Route::Api(api) => Ok(http::shown(&api.url(&self.settings)?)),
+            Route::Claude => claude::destination(),
+            Route::Codex => codex::destination(),
+            Route::Local => Ok("a llama-server started on this machine".to_owned()),
+        };
+        self.destination.get_or_init(find).clone()
     }
 
     /// The name of the variable or setting that the key comes from.
@@ -59,7 +58,7 @@ impl Model {
         self.id.backend.key_source(&self.settings)
     }
 
-    /// `wish` is a definition's. Like its `model:`, it beats the user file and nothing stronger.
+    /// `wish` is a definition's `effort:`. It beats the user file, but not a flag or a variable.
     pub fn effort(&self, wish: Option<Effort>) -> Option<Effort> {
         if self.settings.is_effort_for_this_run {
             return self.settings.effort;
@@ -79,18 +78,15 @@ impl Model {
         tuning
     }
 
-    /// Without asking the server.
+    /// The limits as far as they are known without asking the server.
     pub fn assumed_limits(&self) -> Limits {
-        let backend = self.id.backend;
-        let context_tokens = self
-            .settings
-            .context_tokens
-            .unwrap_or(backend.context_tokens);
-        Limits::within(context_tokens, backend.output_tokens, &self.settings)
+        let (usual_context, usual_output) = self.id.backend.usual_limits;
+        let context = self.settings.context_tokens.unwrap_or(usual_context);
+        Limits::within(context, usual_output, &self.settings)
     }
 
     pub fn limits(&self, meter: &Meter) -> Result<Limits> {
-        Ok(self.provider(meter)?.limits())
+        Ok(self.connected(meter)?.limits)
     }
 
     pub fn converse<'a>(
@@ -98,30 +94,33 @@ impl Model {
         setup: Setup,
         meter: &'a Meter<'a>,
     ) -> Result<Box<dyn Conversation + 'a>> {
-        Ok(self.provider(meter)?.converse(setup, meter))
+        Ok(self.connected(meter)?.provider.converse(setup, meter))
     }
 
-    fn provider(&self, meter: &Meter) -> Result<&dyn Provider> {
-        let connected = self.provider.get_or_init(|| self.connect(meter));
-        connected.as_deref().map_err(Error::clone)
+    fn connected(&self, meter: &Meter) -> Result<&Connected> {
+        let connected = self.connected.get_or_init(|| self.connect(meter));
+        connected.as_ref().map_err(Error::clone)
     }
 
-    fn connect(&self, meter: &Meter) -> Result<Box<dyn Provider>> {
-        let target = Target {
+    fn connect(&self, meter: &Meter) -> Result<Connected> {
+        let target = &mut Target {
             name: &self.id.name,
             settings: &self.settings,
-            assumed_limits: self.assumed_limits(),
+            limits: self.assumed_limits(),
             price: self.price(),
         };
-        (self.id.backend.connect)(target, meter).map_err(as_final)
-    }
-}
-
-/// A failure to connect would be the same for every other request.
-fn as_final(error: Error) -> Error {
-    if error.kind == Kind::Other {
-        error.kind(Kind::Final)
-    } else {
-        error
+        let provider = match self.id.backend.route {
+            Route::Api(api) => api::connect(api, target),
+            Route::Claude => claude::connect(target, meter),
+            Route::Codex => codex::connect(target, meter),
+            Route::Local => local::connect(target, meter),
+        };
+        let provider = provider.map_err(|error| match error.kind {
+            // Every other request would fail to connect in the same way.
+            Kind::Other => error.kind(Kind::Final),
+            _ => error,
+        })?;
+        let limits = target.limits;
+        Ok(Connected { provider, limits })
     }
 }

@@ -9,12 +9,13 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use super::prices::Price;
-use super::tokens::{Tokens, tokens_in};
+use super::prices::{Price, Tokens, tokens_in};
 use crate::domain::{Share, Usage};
 use crate::error::{Context, Error, Kind, Result};
 use crate::progress::{Event, Progress};
 use crate::system::parallel::lock;
+
+pub const RAISE_THE_CAP: &str = "Finished parts are kept: run again with a higher --max-cost.";
 
 /// A reviewer's name and a model's.
 type Account = (String, String);
@@ -24,7 +25,8 @@ type Account = (String, String);
 pub struct Meter<'a> {
     pub progress: &'a dyn Progress,
     timeout: Duration,
-    awaited_for: Duration,
+    /// How long anyone will wait for the review. The default `stall_timeout` follows from it.
+    pub(super) awaited_for: Duration,
     started: Arc<Mutex<Instant>>,
     max_cost: Option<f64>,
     admits_unpriced: bool,
@@ -79,16 +81,15 @@ impl<'a> Meter<'a> {
         }
     }
 
+    /// What each reviewer has used of each model.
     pub fn shares(&self) -> Vec<Share> {
-        let mut shares = Vec::new();
-        for ((reviewer, model), usage) in lock(&self.accounts).clone() {
-            shares.push(Share {
-                reviewer,
-                model,
-                usage,
-            });
-        }
-        shares
+        let accounts = lock(&self.accounts).clone().into_iter();
+        let shares = accounts.map(|((reviewer, model), usage)| Share {
+            reviewer,
+            model,
+            usage,
+        });
+        shares.collect()
     }
 
     /// How long anyone will wait for this review, if that is less than its timeout.
@@ -97,17 +98,12 @@ impl<'a> Meter<'a> {
         self
     }
 
-    pub(super) fn awaited_for(&self) -> Duration {
-        self.awaited_for
-    }
-
     pub fn time_left(&self) -> Result<Duration> {
         let left = self.timeout.saturating_sub(lock(&self.started).elapsed());
         if left.is_zero() {
-            Err(self.timed_out())
-        } else {
-            Ok(left)
+            return Err(self.timed_out());
         }
+        Ok(left)
     }
 
     /// Whether work that takes `duration` would end within `share` of the timeout.
@@ -116,14 +112,11 @@ impl<'a> Meter<'a> {
     }
 
     pub fn timed_out(&self) -> Error {
-        Error::new(format!(
-            "the review timed out after {} s",
-            self.timeout.as_secs_f64().ceil()
-        ))
-        .hint(
-            "Finished parts are kept: run `diff-review` again, with a longer --timeout if need be.",
-        )
-        .kind(Kind::TimedOut)
+        let seconds = self.timeout.as_secs_f64().ceil();
+        let hint =
+            "Finished parts are kept: run `diff-review` again, with a longer --timeout if need be.";
+        let error = Error::new(format!("the review timed out after {seconds} s"));
+        error.hint(hint).kind(Kind::TimedOut)
     }
 
     /// Refuses a request whose new input would already pass the cap.
@@ -146,7 +139,7 @@ impl<'a> Meter<'a> {
         Err(over_budget(cap, spent))
     }
 
-    /// For a provider that keeps the cap itself.
+    /// The dollars left under the cap, for a program that enforces the cap itself.
     pub(super) fn budget_left(&self) -> Result<Option<f64>> {
         let Some(cap) = self.max_cost else {
             return Ok(None);
@@ -162,11 +155,6 @@ impl<'a> Meter<'a> {
     /// The refs of one push share one timeout.
     pub fn start_clock_at(&self, start: Instant) {
         *lock(&self.started) = start;
-    }
-
-    /// A download is not part of the review's time.
-    pub(super) fn restart_clock(&self) {
-        self.start_clock_at(Instant::now());
     }
 
     pub(super) fn count_request(&self) {
@@ -187,15 +175,18 @@ impl<'a> Meter<'a> {
         self.progress.report(Event::Used(total(&accounts)));
     }
 
-    /// One line of JSON for each exchange.
+    pub(super) fn note(&self, note: &str) {
+        self.progress.report(Event::Note(note));
+    }
+
+    /// Adds one line of JSON to the trace, if there is one.
     pub(super) fn trace(&self, exchange: impl FnOnce() -> Value) -> Result<()> {
         let Some(file) = &self.trace else {
             return Ok(());
         };
         let line = format!("{}\n", exchange());
-        lock(file)
-            .write_all(line.as_bytes())
-            .context("cannot write the trace")
+        let written = lock(file).write_all(line.as_bytes());
+        written.context("cannot write the trace")
     }
 }
 
@@ -208,9 +199,9 @@ fn total(accounts: &BTreeMap<Account, Usage>) -> Usage {
 }
 
 fn over_budget(cap: f64, spent: f64) -> Error {
-    Error::new(format!(
-        "the next request would pass the cost cap of ${cap}, with ${spent:.4} spent"
-    ))
-    .hint("Finished parts are kept: run again with a higher --max-cost.")
-    .kind(Kind::OverBudget)
+    let message =
+        format!("the next request would pass the cost cap of ${cap}, with ${spent:.4} spent");
+    Error::new(message)
+        .hint(RAISE_THE_CAP)
+        .kind(Kind::OverBudget)
 }

@@ -1,48 +1,28 @@
-//! The only user of model HTTP. `backends` describes each provider, and `choose` picks among them.
+//! Talking to models. `choose` picks a `backend` for each reviewer, and every back end offers the
+//! same `conversation`: over HTTP (`api`, `local`) or through a `program` (`claude`, `codex`).
 
-mod action_schema;
-mod anthropic;
+mod api;
 mod backend;
-mod backends;
-mod bridge;
-mod chat;
 mod choose;
-mod claude_cli;
-mod codex_cli;
+mod claude;
+mod codex;
 mod connection;
 mod conversation;
-mod echo;
-mod ending;
-mod endpoint;
 mod failure;
-mod fallback;
-mod id;
-mod key_command;
+mod keys;
 mod local;
 mod meter;
-mod ollama;
-mod openai;
-mod overflow;
 mod prices;
-mod program_conversation;
-mod retry;
+mod program;
 mod settings;
-mod sse;
-mod tokens;
-mod tool_name;
-mod transport;
-mod wire;
 
-pub use backend::Backend;
-pub use backends::provider_named_by;
-pub use bridge::relay;
+pub use backend::{Backend, ModelId, provider_named_by};
 pub use choose::Models;
 pub use connection::Model;
 pub use conversation::{
     Conversation, KeptReplies, Limits, Reply, Setup, ToolCall, ToolResult, Turn,
 };
-pub use id::ModelId;
 pub use meter::Meter;
-pub use prices::Price;
+pub use prices::{Price, bytes_in, tokens_in};
+pub use program::bridge::relay;
 pub use settings::ModelSettings;
-pub use tokens::{bytes_in, tokens_in};

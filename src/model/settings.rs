@@ -40,7 +40,7 @@ pub struct ModelSettings {
 }
 
 impl ModelSettings {
-    /// What was set for one provider does not go to another.
+    /// Without the address, key, headers and `extra_body`, which were meant for another provider.
     pub(super) fn without_access(&self) -> Self {
         Self {
             base_url: None,

@@ -1,4 +1,4 @@
-//! Downloads GGUF files from a Hugging Face hub: asked for, resumable and checked.
+//! Downloads GGUF files from a Hugging Face hub: with consent, resumable and checked.
 
 use std::fs::File;
 use std::io::{Read, Write};
@@ -7,19 +7,17 @@ use std::time::Duration;
 
 use reqwest::StatusCode;
 use reqwest::blocking::{Client, Response};
-use serde::Deserialize;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use crate::error::{Context, Error, Result};
 use crate::model::meter::Meter;
+use crate::model::prices::count;
 use crate::model::settings::ModelSettings;
 use crate::progress::Event;
 use crate::system::environment::{cache_dir, env_text};
-use crate::system::files;
-use crate::system::http;
+use crate::system::{files, http};
 use crate::text;
-use crate::text::loose::or_default;
 
 const ASK_ABOVE_BYTES: u64 = 200 << 20;
 const CHUNK_BYTES: usize = 1 << 20;
@@ -29,58 +27,54 @@ const DOWNLOAD_HINT: &str = "Check the name and the network; a gated model needs
 /// Names the first file, and is written last.
 const DONE_MARKER: &str = "complete";
 
-struct Hub {
+struct Hub<'a> {
     client: Client,
     address: String,
-    repository: String,
+    repository: &'a str,
 }
 
-/// An entry of the hub's file list. A large model is split into several.
-#[derive(Deserialize)]
+/// A file of weights. A large model is split into several.
 struct Part {
     path: String,
-    #[serde(default, deserialize_with = "or_default")]
     size: u64,
-    #[serde(default, deserialize_with = "or_default")]
-    lfs: LargeFile,
-}
-
-#[derive(Default, Deserialize)]
-struct LargeFile {
-    #[serde(rename = "oid")]
     sha256: Option<String>,
 }
 
-/// `name` is `OWNER/REPOSITORY[:QUANTISATION]`.
+/// `name` is `OWNER/REPOSITORY[:QUANTISATION]`. Returns the model's first file.
 pub fn fetch(name: &str, settings: &ModelSettings, meter: &Meter) -> Result<PathBuf> {
     let (repository, quantisation) = parse_name(name)?;
-    let folder = model_folder(repository, quantisation)?;
-    if let Some(path) = downloaded_file(&folder) {
-        return Ok(path);
-    }
-    let hub = Hub::new(repository, settings)?;
-    let parts = hub.parts(quantisation)?;
-    let bytes = parts
-        .iter()
-        .map(|part| part.size)
-        .fold(0, u64::saturating_add);
-    let what = format!("{name} ({})", text::size(bytes as usize));
-    if bytes > ASK_ABOVE_BYTES && !settings.allow_download {
-        ask_first(&what, &folder, meter)?;
+    let cache = cache_dir().ok_or_else(|| {
+        Error::new("there is no home folder to keep the model in").hint("Set XDG_CACHE_HOME.")
+    })?;
+    let variant = quantisation.unwrap_or("default").to_lowercase();
+    let folder = cache.join("models").join(repository).join(variant);
+    if let Ok(first_file) = files::read_text(&folder.join(DONE_MARKER), 4096)
+        && folder.join(&first_file).is_file()
+    {
+        return Ok(folder.join(first_file));
     }
 
-    let _only_download =
-        lock_folder(&folder).context(format_args!("cannot write {}", folder.display()))?;
-    let note = format!("downloading {what}");
-    meter.progress.report(Event::Note(&note));
+    let hub = Hub::new(repository, settings)?;
+    let parts = hub.parts(quantisation)?;
+    let bytes = parts.iter().map(|it| it.size).fold(0, u64::saturating_add);
+    let what = format!("{name} ({})", text::size(bytes as usize));
+    let question = format!("Download {what} to {}?", folder.display());
+    if bytes > ASK_ABOVE_BYTES && !settings.allow_download && !meter.progress.confirm(&question) {
+        let hint =
+            "Run `diff-review` in a terminal and agree to it, or set DIFF_REVIEW_ALLOW_DOWNLOAD=1.";
+        return Err(Error::new(format!("the model {what} is not downloaded")).hint(hint));
+    }
+
+    let _lock = lock_folder(&folder).context(format_args!("cannot write {}", folder.display()))?;
+    meter.note(&format!("downloading {what}"));
     for part in &parts {
         hub.download(part, &folder, meter)?;
     }
     let first_file = parts.first().map_or("", Part::file_name);
     files::write_atomically(&folder.join(DONE_MARKER), first_file.as_bytes(), 0o644)?;
-    meter.restart_clock();
-    downloaded_file(&folder)
-        .ok_or_else(|| Error::new(format!("{name} has gone from {}", folder.display())))
+    // A download is not part of the review's time.
+    meter.start_clock_at(std::time::Instant::now());
+    Ok(folder.join(first_file))
 }
 
 /// The repository and the quantisation.
@@ -106,31 +100,6 @@ fn is_plain(word: &str) -> bool {
     !word.is_empty() && !word.starts_with('.') && word.chars().all(is_allowed)
 }
 
-fn model_folder(repository: &str, quantisation: Option<&str>) -> Result<PathBuf> {
-    let cache = cache_dir().ok_or_else(|| {
-        Error::new("there is no home folder to keep the model in").hint("Set XDG_CACHE_HOME.")
-    })?;
-    let variant = quantisation.unwrap_or("default").to_lowercase();
-    Ok(cache.join("models").join(repository).join(variant))
-}
-
-/// The first file of a finished download.
-fn downloaded_file(folder: &Path) -> Option<PathBuf> {
-    let name = files::read_text(&folder.join(DONE_MARKER), 4096).ok()?;
-    let path = folder.join(name);
-    path.is_file().then_some(path)
-}
-
-fn ask_first(what: &str, folder: &Path, meter: &Meter) -> Result<()> {
-    let question = format!("Download {what} to {}?", folder.display());
-    if meter.progress.confirm(&question) {
-        return Ok(());
-    }
-    let hint =
-        "Run `diff-review` in a terminal and agree to it, or set DIFF_REVIEW_ALLOW_DOWNLOAD=1.";
-    Err(Error::new(format!("the model {what} is not downloaded")).hint(hint))
-}
-
 /// The lock is held until the file is dropped.
 fn lock_folder(folder: &Path) -> std::io::Result<File> {
     std::fs::create_dir_all(folder)?;
@@ -140,9 +109,15 @@ fn lock_folder(folder: &Path) -> std::io::Result<File> {
 }
 
 impl Part {
-    /// An `mmproj` file is a model's vision part, which is no use alone.
-    fn is_weights(&self) -> bool {
-        self.path.ends_with(".gguf") && !self.path.contains("mmproj")
+    /// `None` unless this entry of the hub's file list holds weights.
+    fn read(entry: &Value) -> Option<Self> {
+        let path = entry["path"].as_str()?;
+        // An `mmproj` file is a model's vision part, which is no use alone.
+        (path.ends_with(".gguf") && !path.contains("mmproj")).then(|| Self {
+            path: path.to_owned(),
+            size: count(&entry["size"]),
+            sha256: entry["lfs"]["oid"].as_str().map(str::to_owned),
+        })
     }
 
     fn file_name(&self) -> &str {
@@ -152,33 +127,22 @@ impl Part {
     /// Without the `-00001-of-00003` of a split file.
     fn stem(&self) -> &str {
         let stem = self.path.trim_end_matches(".gguf");
-        if let Some((numbered, _)) = stem.rsplit_once("-of-")
-            && let Some((unnumbered, _)) = numbered.rsplit_once('-')
-        {
-            return unnumbered;
-        }
-        stem
-    }
-
-    fn stopped(&self, cause: std::io::Error) -> Error {
-        let name = self.file_name();
-        let cause = http::root_cause(&cause);
-        Error::new(format!("the download of {name} stopped: {cause}"))
-            .hint("Run again to resume it.")
+        let numbered = stem.rsplit_once("-of-").map(|(numbered, _)| numbered);
+        let unnumbered = numbered.and_then(|numbered| numbered.rsplit_once('-'));
+        unnumbered.map_or(stem, |(unnumbered, _)| unnumbered)
     }
 }
 
-impl Hub {
-    fn new(repository: &str, settings: &ModelSettings) -> Result<Self> {
+impl<'a> Hub<'a> {
+    fn new(repository: &'a str, settings: &ModelSettings) -> Result<Self> {
         let address = env_text("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into());
         let url = http::parse_url(&address)?;
         // Files come from another host by redirect; reqwest drops the token on the way.
         let builder = http::builder(&url, settings.ca_file.as_deref())?;
-        let client = http::build(builder.timeout(Duration::from_secs(60)))?;
         Ok(Self {
-            client,
+            client: http::build(builder.timeout(Duration::from_secs(60)))?,
             address: url.as_str().trim_end_matches('/').to_owned(),
-            repository: repository.to_owned(),
+            repository,
         })
     }
 
@@ -197,39 +161,21 @@ impl Hub {
         })
     }
 
-    /// All the repository's weights, with the plainest names first.
-    fn list_weights(&self) -> Result<Vec<Part>> {
-        const UNREADABLE: &str = "cannot read the hub's file list";
-        let path = format!("api/models/{}/tree/main?recursive=true", self.repository);
-        let response = self.get(&path, 0)?;
-        let body = http::read_body(response, 16 << 20).context(UNREADABLE)?;
-        let listing: Value = serde_json::from_str(&body.unwrap_or_default()).context(UNREADABLE)?;
-        let Value::Array(entries) = listing else {
-            return Ok(Vec::new());
-        };
-        let mut parts = Vec::new();
-        for entry in entries {
-            if let Ok(part) = Part::deserialize(entry)
-                && part.is_weights()
-            {
-                parts.push(part);
-            }
-        }
-        parts.sort_by_key(|part| (part.stem().len(), part.path.clone()));
-        Ok(parts)
-    }
-
     /// The files of one quantisation, in order.
     fn parts(&self, quantisation: Option<&str>) -> Result<Vec<Part>> {
-        let mut parts = self.list_weights()?;
+        let unreadable = "cannot read the hub's file list";
+        let path = format!("api/models/{}/tree/main?recursive=true", self.repository);
+        let body = http::read_body(self.get(&path, 0)?, 16 << 20).context(unreadable)?;
+        let listing: Value = serde_json::from_str(&body.unwrap_or_default()).context(unreadable)?;
+        let entries = listing.as_array().into_iter().flatten();
+        let mut parts: Vec<_> = entries.filter_map(Part::read).collect();
+        // The plainest name wins.
+        parts.sort_by_key(|part| (part.stem().len(), part.path.clone()));
+
         let ending = quantisation.unwrap_or(USUAL_QUANTISATION).to_lowercase();
-        let mut chosen = parts
-            .iter()
-            .find(|part| part.stem().to_lowercase().ends_with(&ending));
-        if chosen.is_none() && quantisation.is_none() {
-            chosen = parts.first();
-        }
-        let Some(chosen) = chosen else {
+        let is_wanted = |part: &&Part| part.stem().to_lowercase().ends_with(&ending);
+        let any = parts.first().filter(|_| quantisation.is_none());
+        let Some(chosen) = parts.iter().find(is_wanted).or(any) else {
             return Err(self.no_such_file(quantisation, &parts));
         };
         let stem = chosen.stem().to_owned();
@@ -254,7 +200,11 @@ impl Hub {
         if whole.is_file() {
             return Ok(());
         }
-        let stopped = |cause| part.stopped(cause);
+        let stopped = |cause: std::io::Error| {
+            let cause = http::root_cause(&cause);
+            Error::new(format!("the download of {name} stopped: {cause}"))
+                .hint("Run again to resume it.")
+        };
         let partial = folder.join(format!("{name}.part"));
         let saved_bytes = partial.metadata().map_or(0, |file| file.len());
         if saved_bytes < part.size {
@@ -263,9 +213,7 @@ impl Hub {
             save(response, part, &partial, saved_bytes, meter).map_err(stopped)?;
         }
         let found = sha256(&partial).map_err(stopped)?;
-        if let Some(expected) = &part.lfs.sha256
-            && *expected != found
-        {
+        if part.sha256.as_ref().is_some_and(|it| *it != found) {
             std::fs::remove_file(&partial).map_err(stopped)?;
             return Err(Error::new(format!("{name} does not match its checksum"))
                 .hint("Run again to download it afresh."));
@@ -308,11 +256,7 @@ fn sha256(path: &Path) -> std::io::Result<String> {
     let mut file = File::open(path)?;
     let mut hash = Sha256::new();
     let mut chunk = vec![0; CHUNK_BYTES];
-    loop {
-        let length = file.read(&mut chunk)?;
-        if length == 0 {
-            break;
-        }
+    while let length @ 1.. = file.read(&mut chunk)? {
         hash.update(&chunk[..length]);
     }
     let digest = hash.finalize();
