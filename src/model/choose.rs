@@ -92,8 +92,8 @@ impl Models {
                 Ok(ModelId::new(self.backend_for_claude(), written))
             }
             None => {
-                let [others @ .., last] = backend::ALL.map(|it| it.name);
-                let hint = format!("Write PROVIDER/NAME, with {} or {last}.", others.join(", "));
+                let hint = "Write PROVIDER/NAME, with anthropic, openai, chat, ollama, \
+                    claude-cli, codex-cli or local.";
                 Err(Error::new(format!("the model `{written}` names no known provider")).hint(hint))
             }
         }
