@@ -187,6 +187,11 @@ fn ordinary_code_is_left_alone() {
         "password = supplied",
         "secret = TLS13_CHACHA20_POLY1305_SHA256",
         "Reset password instructions",
+        "passwd=1:4.8.1-2ubuntu2",
+        "The password reset flow was added in Release2024.",
+        "user_agent = 'Chrome126'",
+        "password: 'must be longer than that'",
+        "docker run --secret=registry-login img",
         "task-management-board-column-header-title-wrapper",
     ] {
         assert_eq!(mask(code), code);
@@ -210,7 +215,14 @@ fn a_key_is_masked_however_it_is_embedded_and_is_one_leak() {
 /// Read again from each of their triggers, these lines would take minutes.
 #[test]
 fn a_secret_is_found_after_a_long_line_of_triggers() {
-    for trigger in ["BEGIN PRIVATE KEY ", "-eyJ", "-glpat-a", "f('key', "] {
+    for trigger in [
+        "BEGIN PRIVATE KEY ",
+        "-eyJ",
+        "-glpat-a",
+        "f('key', ",
+        "key",
+        "key/",
+    ] {
         let line = trigger.repeat(20_000);
         let text = format!("{line} {}", key("\\n"));
         assert_eq!(mask(&text).matches("[masked private key:").count(), 3);
@@ -268,6 +280,28 @@ fn a_secret_with_weak_signs_is_masked_but_is_no_leak() {
         ("  password: VALUE", "pepperdragon"),
         ("echo 'deploy:VALUE' | chpasswd", "Maple2019"),
         ("tool authtoken VALUE", "T1xeHpwGVI5mPhbLIGJPZQZc"),
+        (
+            "SECRET_KEY = 'VALUE'",
+            "w4_qzk7t_b90jr$(%x5ph^d861-mmvc2fy@n!^uqxj^7tkkwe",
+        ),
+        (
+            "otpauth://totp/shop?secret=VALUE&digits=6",
+            "KQZXW3JHBVMF7RTC",
+        ),
+        ("wpa_psk = 'VALUE'", "seven green bottles"),
+        ("passcode: 'VALUE'", "73019442"),
+        ("password VALUE", "PurpleOtterLadder"),
+        ("user ops { password VALUE; }", "Rout3rBox"),
+        ("sqlcmd -S db -U sa -P VALUE", "Velvet7Rabbit"),
+        (
+            "INSERT INTO users (name, password)\nvalues ('ann', 'VALUE');",
+            "Bluebell22",
+        ),
+        (
+            "jwt.encode(claims, 'VALUE', algorithm='HS256')",
+            "topdrawer",
+        ),
+        ("activate VALUE", "7QXKD-M2VZJ-9HWQB-KT4XP"),
     ] {
         let text = form.replace("VALUE", value);
         assert_eq!(
