@@ -1,15 +1,82 @@
-//! A throwaway copy of a task's repository, in which the user's commands run.
+//! A task in SWE-bench's instance format, and a throwaway copy of its repository to work in.
 
 use std::fs::File;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use super::task::Task;
-use crate::error::{Context, Result};
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::error::{Context, Error, Result};
 use crate::git::{Repo, Snapshot};
-use crate::system::files;
-use crate::system::process;
+use crate::system::{files, process};
+use crate::text::{file_name, loose};
+
+/// The gold `patch` is not read, so nothing can leak it.
+#[derive(Deserialize)]
+pub struct Task {
+    pub instance_id: String,
+    #[serde(default)]
+    repo: String,
+    pub base_commit: String,
+    pub problem_statement: String,
+    #[serde(default)]
+    pub test_patch: String,
+    #[serde(default, rename = "FAIL_TO_PASS")]
+    fail_to_pass: Value,
+    #[serde(default, rename = "PASS_TO_PASS")]
+    pass_to_pass: Value,
+}
+
+/// A JSON list, or one object a line.
+pub fn read_tasks(path: &Path) -> Result<Vec<Task>> {
+    let text = files::read_text(path, 256 << 20)?;
+    let tasks: serde_json::Result<Vec<Task>> = if text.trim_start().starts_with('[') {
+        serde_json::from_str(&text)
+    } else {
+        serde_json::Deserializer::from_str(&text)
+            .into_iter()
+            .collect()
+    };
+    let path = path.display();
+    let tasks = tasks.context(format_args!("{path} is not a file of SWE-bench instances"))?;
+    if tasks.is_empty() {
+        return Err(Error::new(format!("{path} holds no tasks")));
+    }
+    Ok(tasks)
+}
+
+impl Task {
+    /// Its clone under `clones`, or else the present repository.
+    pub fn open(&self, clones: Option<&Path>) -> Result<Repo> {
+        let Some(clones) = clones else {
+            return Repo::open();
+        };
+        let names = [
+            self.repo.replace('/', "__"),
+            self.repo.clone(),
+            file_name(&self.repo).to_owned(),
+        ];
+        for name in &names {
+            let folder = clones.join(name);
+            if folder.is_dir() {
+                return Repo::open_at(&folder);
+            }
+        }
+        let message = format!("{} has no clone of {}", clones.display(), self.repo);
+        Err(Error::new(message).hint(format!("Clone it there as {}.", names[0])))
+    }
+
+    /// For the test command: one test a line.
+    pub fn test_lists(&self) -> [(&'static str, String); 2] {
+        [
+            ("FAIL_TO_PASS", &self.fail_to_pass),
+            ("PASS_TO_PASS", &self.pass_to_pass),
+        ]
+        .map(|(name, list)| (name, loose::as_text(&loose::decoded(list.clone()))))
+    }
+}
 
 /// The base commit's files as a new repository, so that no later history can be seen in it.
 pub struct Workspace {
@@ -43,33 +110,27 @@ impl Workspace {
         Ok(path)
     }
 
+    /// Makes `command` run in the copy, whichever repository we were started in.
     fn inside(&self, mut command: Command) -> Command {
-        for name in [
-            "GIT_DIR",
-            "GIT_WORK_TREE",
-            "GIT_INDEX_FILE",
-            "GIT_COMMON_DIR",
-        ] {
+        for name in "GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_COMMON_DIR".split(' ') {
             command.env_remove(name);
         }
         command.current_dir(self.folder());
         command
     }
 
-    fn git(&self, arguments: &[&str]) -> Result<Vec<u8>> {
+    fn git_command(&self) -> Command {
         let mut git = self.inside(Command::new("git"));
-        let settings = [
-            "user.name=eval",
-            "user.email=eval",
-            "commit.gpgSign=false",
-            "core.hooksPath=",
-            "core.autocrlf=false",
-            "gc.auto=0",
-        ];
-        for setting in settings {
+        let settings = "user.name=eval user.email=eval commit.gpgSign=false core.hooksPath= \
+            core.autocrlf=false gc.auto=0";
+        for setting in settings.split(' ') {
             git.args(["-c", setting]);
         }
-        crate::git::output(git.args(arguments))
+        git
+    }
+
+    fn git(&self, arguments: &[&str]) -> Result<Vec<u8>> {
+        crate::git::output(self.git_command().args(arguments))
     }
 
     /// Returns the new commit.
@@ -99,29 +160,15 @@ impl Workspace {
             return Ok(Vec::new());
         }
         let file = self.write_beside(name, diff)?;
-        let file = file.to_string_lossy();
-        let exclusions: Vec<_> = excluded
-            .iter()
-            .map(|path| format!("--exclude={path}"))
-            .collect();
-        let mut arguments = vec![
-            "apply",
-            "--numstat",
-            "-z",
-            "--apply",
-            "--whitespace=nowarn",
-            &file,
-        ];
-        arguments.extend(exclusions.iter().map(String::as_str));
-        let output = self.git(&arguments)?;
-        let mut touched = Vec::new();
+        let mut git = self.git_command();
+        git.args(["apply", "--numstat", "-z", "--apply", "--whitespace=nowarn"]);
+        git.args(excluded.iter().map(|path| format!("--exclude={path}")));
+        let output = crate::git::output(git.arg(file))?;
+
         // A record is the added count, the removed count and the path, parted by tabs.
-        for record in String::from_utf8_lossy(&output).split('\0') {
-            if let Some(path) = record.splitn(3, '\t').nth(2) {
-                touched.push(path.to_owned());
-            }
-        }
-        Ok(touched)
+        let path = |record: &str| record.splitn(3, '\t').nth(2).map(String::from);
+        let records = String::from_utf8_lossy(&output);
+        Ok(records.split('\0').filter_map(path).collect())
     }
 
     pub fn run(

@@ -1,16 +1,34 @@
 //! What one commit did to source code, leaving aside comments, layout and other kinds of file.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
-use super::{paths, tokens};
 use crate::config::Settings;
-use crate::eval::case::Label;
+use crate::eval::cases::Label;
 use crate::git::{ChangeRules, ChangeSet, FileChange, Repo, Sign};
-use crate::review::grounding::code_only;
+use crate::review::grounding::{code_only, is_document};
 use crate::text::digest::Digest;
-use crate::text::file_name;
+use crate::text::{file_name, is_among};
 
 const LARGEST_CASE: usize = 500;
+/// What formatters add and take away.
+const LAYOUT: &[char] = &[',', ';', '(', ')', '\\'];
+/// The most lines that a formatter is taken to have split one into, or joined into one.
+const LONGEST_WRAP: usize = 12;
+
+/// Folders for something other than the program.
+const FOLDERS: &str = "ci doc docs documentation example examples testdata testsuite \
+    fixtures e2e benches benchmarks requirements vendor third_party node_modules cmake debian";
+const TEST_WORDS: &str = "test tests spec conftest unittest unittests";
+/// Settings, manifests, build scripts and translations.
+const ENDINGS: &str = "yml yaml toml json xml ini cfg conf properties lock mod in ac am m4 \
+    mk cmake build options wrap gradle kts sbt bazel bzl nix gemspec podspec cabal csproj \
+    vcxproj sln props po pot";
+const BUILD_SCRIPTS: &str = "setup.py noxfile.py build.rs build.zig build.sh mix.exs \
+    package.swift gulpfile.js gruntfile.js";
+/// Whatever follows them, as in `Dockerfile.dev`.
+const BUILD_STEMS: &str = "makefile dockerfile justfile configure wscript wscript_build \
+    gradlew";
 
 pub struct Reader<'a> {
     pub repo: &'a Repo,
@@ -51,13 +69,10 @@ fn code_without(hunk: &[CodeLine], sign: Sign) -> impl Iterator<Item = &String> 
 }
 
 impl Reader<'_> {
-    /// `None` unless it changes some code, and at most [`LARGEST_CASE`] lines in all.
+    /// `None` unless it has a parent, and changes some code and at most [`LARGEST_CASE`] lines.
     pub fn small_edit(&self, commit: &str) -> Option<Edit> {
-        let range = self.repo.commit_range(commit).ok()?;
-        let is_root = range.base.is_none();
-        if is_root {
-            return None;
-        }
+        let range = self.repo.commit_range(commit).ok();
+        let range = range.filter(|it| it.base.is_some())?;
         let rules = ChangeRules {
             ignore: &self.settings.ignore,
             max_diff_bytes: LARGEST_CASE * 1000,
@@ -66,22 +81,12 @@ impl Reader<'_> {
         if changed_lines(change.reviewable()) > LARGEST_CASE {
             return None;
         }
-        let sources = || {
-            change
-                .reviewable()
-                .filter(|file| paths::is_source(&file.path))
-        };
-        let files: Vec<_> = sources()
-            .map(|file| self.file_edit(commit, file))
-            .filter(|file| !file.hunks.is_empty())
-            .collect();
-        if files.is_empty() {
-            return None;
-        }
-        Some(Edit {
-            files,
-            size: changed_lines(sources()),
-        })
+
+        let sources = || change.reviewable().filter(|file| is_source(&file.path));
+        let mut files: Vec<_> = sources().map(|it| self.file_edit(commit, it)).collect();
+        files.retain(|file| !file.hunks.is_empty());
+        let size = changed_lines(sources());
+        (!files.is_empty()).then_some(Edit { files, size })
     }
 
     fn file_edit(&self, commit: &str, file: &FileChange) -> FileEdit {
@@ -92,6 +97,7 @@ impl Reader<'_> {
         let new_code = code_only(&file.path, &text);
         let old_lines: Vec<_> = old_code.lines().collect();
         let new_lines: Vec<_> = new_code.lines().collect();
+
         let mut hunks = Vec::new();
         for hunk in &file.hunks {
             let mut lines = Vec::new();
@@ -101,7 +107,7 @@ impl Reader<'_> {
                     _ => (&old_lines, line.old),
                 };
                 let code = side.get((number as usize).saturating_sub(1));
-                let tokens = tokens::of(code.unwrap_or(&""));
+                let tokens = tokens(code.unwrap_or(&""));
                 if !tokens.is_empty() {
                     lines.push(CodeLine {
                         sign: line.sign,
@@ -126,10 +132,8 @@ impl Reader<'_> {
 
 impl FileEdit {
     pub fn lines(&self, sign: Sign) -> impl Iterator<Item = &CodeLine> {
-        self.hunks
-            .iter()
-            .flatten()
-            .filter(move |line| line.sign == sign)
+        let lines = self.hunks.iter().flatten();
+        lines.filter(move |line| line.sign == sign)
     }
 }
 
@@ -149,32 +153,78 @@ impl Edit {
 
     /// The added lines that were not just moved or reformatted.
     pub fn written_lines(&self) -> Vec<Label> {
-        let removed: Vec<_> = self
-            .files
-            .iter()
-            .flat_map(|file| file.lines(Sign::Removed))
-            .map(|line| line.tokens.clone())
-            .collect();
-        let old_runs: HashSet<_> = tokens::runs(&removed).map(|(_, run)| run).collect();
+        let removed = self.files.iter().flat_map(|it| it.lines(Sign::Removed));
+        let removed: Vec<_> = removed.collect();
+        let old_runs: HashSet<_> = runs(&removed).map(|(_, run)| run).collect();
+
         let mut written = Vec::new();
         for file in &self.files {
-            let added: Vec<_> = file
-                .lines(Sign::Added)
-                .map(|line| line.tokens.clone())
-                .collect();
-            let carried: HashSet<_> = tokens::runs(&added)
-                .filter(|(_, run)| old_runs.contains(run))
-                .flat_map(|(positions, _)| positions)
-                .collect();
-            for (position, line) in file.lines(Sign::Added).enumerate() {
-                if !carried.contains(&position) {
-                    written.push(Label {
-                        file: file.path.clone(),
-                        line: line.new,
-                    });
+            let added: Vec<_> = file.lines(Sign::Added).collect();
+            let moved = runs(&added).filter(|(_, run)| old_runs.contains(run));
+            let moved: HashSet<_> = moved.flat_map(|(positions, _)| positions).collect();
+            for (position, line) in added.iter().enumerate() {
+                if !moved.contains(&position) {
+                    written.push(Label::new(&file.path, line.new));
                 }
             }
         }
         written
     }
+}
+
+/// The words and signs of one line that has no comment.
+fn tokens(code: &str) -> Vec<String> {
+    let is_word = |character: char| character.is_alphanumeric() || character == '_';
+    let mut tokens = Vec::<String>::new();
+    let mut in_word = false;
+    for character in code.replace('\'', "\"").chars() {
+        match tokens.last_mut() {
+            Some(word) if in_word && is_word(character) => word.push(character),
+            _ if character.is_whitespace() || LAYOUT.contains(&character) => {}
+            _ => tokens.push(character.into()),
+        }
+        in_word = is_word(character);
+    }
+    tokens
+}
+
+/// The tokens of every run of lines that may be one statement, with the positions of its lines.
+fn runs<'a>(lines: &[&'a CodeLine]) -> impl Iterator<Item = (Range<usize>, Vec<&'a String>)> {
+    (0..lines.len()).flat_map(move |start| {
+        let last_end = lines.len().min(start + LONGEST_WRAP);
+        (start + 1..=last_end).map(move |end| {
+            let tokens = lines[start..end].iter().flat_map(|line| &line.tokens);
+            (start..end, tokens.collect())
+        })
+    })
+}
+
+/// Tells a program's source from the tests, docs, CI, build and dependency files around it.
+fn is_source(path: &str) -> bool {
+    let is_test = path.split(['/', '.', '_', '-']).any(|word| {
+        is_among(&word.to_lowercase(), TEST_WORDS)
+            || word.ends_with("Test")
+            || word.ends_with("Tests")
+    });
+    // In a Java package such as `com/example`, the name means nothing.
+    let folders = path.to_lowercase().replace("com/example/", "");
+    let is_set_apart = |part: &str| part.starts_with('.') || is_among(part, FOLDERS);
+    !is_document(path)
+        && !is_test
+        && !folders.split('/').any(is_set_apart)
+        && !is_tooling(file_name(path))
+}
+
+fn is_tooling(name: &str) -> bool {
+    // Such as Gemfile, Jenkinsfile, BUILD and CHANGES.
+    if !name.contains('.') && name.starts_with(char::is_uppercase) {
+        return true;
+    }
+    let name = name.to_lowercase();
+    let stem = name.split('.').next().unwrap_or_default();
+    let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
+    is_among(&name, BUILD_SCRIPTS)
+        || is_among(stem, BUILD_STEMS)
+        || is_among(ending, ENDINGS)
+        || name.contains(".config.")
 }

@@ -1,4 +1,4 @@
-//! What commit messages say: which commits are fixes, and which nobody has complained of.
+//! What commit messages say: which commits are fixes, and which are probably clean.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -45,10 +45,7 @@ impl<'a> Messages<'a> {
         let pattern = |text: &str| Regex::new(text).context("bad pattern");
         Ok(Self {
             log,
-            by_id: log
-                .iter()
-                .map(|commit| (commit.id.as_str(), commit))
-                .collect(),
+            by_id: log.iter().map(|it| (it.id.as_str(), it)).collect(),
             trailer: pattern(TRAILER)?,
             fix: pattern(FIX)?,
             chore: pattern(CHORE)?,
@@ -69,18 +66,9 @@ impl<'a> Messages<'a> {
             if !is_fix || self.is_chore(&commit.id) {
                 continue;
             }
-            if named.is_empty() {
-                fixes.push(Fix {
-                    commit,
-                    named: None,
-                });
-            }
-            for id in named {
-                fixes.push(Fix {
-                    commit,
-                    named: Some(id),
-                });
-            }
+            let unnamed = named.is_empty().then_some(None);
+            let targets = named.into_iter().map(Some).chain(unnamed);
+            fixes.extend(targets.map(|named| Fix { commit, named }));
         }
         fixes.sort_by_key(|fix| fix.named.is_none());
         fixes
@@ -117,15 +105,9 @@ impl<'a> Messages<'a> {
 
     /// `None` unless just one commit of this history starts so.
     fn full_id(&self, start: &str) -> Option<&'a str> {
-        let mut matching = self
-            .by_id
-            .range(start..)
-            .take_while(|(id, _)| id.starts_with(start));
-        let (_, first) = matching.next()?;
-        if matching.next().is_some() {
-            return None;
-        }
-        Some(&first.id)
+        let later = self.by_id.range(start..).map(|(_, it)| it.id.as_str());
+        let mut matching = later.take_while(|id| id.starts_with(start));
+        matching.next().filter(|_| matching.next().is_none())
     }
 
     /// The commits of at least [`CLEAN_AGE`], or the older half if that is more.
