@@ -311,6 +311,6 @@ fn is_version_or_time(value: &str) -> bool {
     let suffix = value.trim_start_matches(is_numeric);
     let number = &value[..value.len() - suffix.len()];
     let is_label = |c: char| c.is_ascii_lowercase() || is_numeric(c);
-    let has_label = number.ends_with(['-', '+', '~']) && suffix.chars().all(is_label);
+    let has_label = number.contains(['-', '+', '~']) && suffix.chars().all(is_label);
     number.contains(['.', ':']) && (suffix.is_empty() || has_label)
 }
