@@ -1,19 +1,12 @@
-//! A finding whose quotes have been checked, and the code that it quotes.
+//! A finding, and how two findings of one fault become one.
 
-use super::mark::Mark;
-use super::reproduction::Reproduction;
 use serde::{Deserialize, Serialize};
 
-use super::list::extend_distinct;
+use super::evidence::{Evidence, Reproduction};
+use super::mark::Mark;
 
-/// Which version of a file: after the change, or before it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Side {
-    #[default]
-    New,
-    Old,
-}
+/// The reviewer's name on a secret that only an earlier commit holds.
+pub const HISTORY_SCAN: &str = "history-scan";
 
 /// Worst first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -25,22 +18,17 @@ pub enum Severity {
     Nit,
 }
 
-/// Code that was found where a model said it was. The text is the file's, not the model's.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Evidence {
-    pub file: String,
-    pub line: u32,
-    pub end_line: u32,
-    pub quote: String,
-    pub side: Side,
-    /// How often the file held this text. If it is fewer later, the quoted copy may be the one
-    /// that went.
-    pub copies: usize,
-    /// Digests of the line above and the line below, which tell this place from another with the same text.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub neighbours: Vec<String>,
+impl Severity {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Blocker => "blocker",
+            Self::ShouldFix => "should-fix",
+            Self::Nit => "nit",
+        }
+    }
 }
 
+/// A fault whose quotes have been found in the code.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
     pub id: String,
@@ -77,133 +65,14 @@ pub struct Finding {
     pub carried_from: Option<String>,
     #[serde(flatten)]
     pub origin: Origin,
-    /// It would block, but this push is not what lets it out.
+    /// It would block, but the remote already has the faulty code.
     #[serde(default)]
     pub is_already_out: bool,
     /// Who asks for its dismissal in the branch's own copy of the shared file, and why.
     pub dismissal_request: Option<String>,
 }
 
-/// The reviewer's name on a secret that only an earlier commit holds.
-pub const HISTORY_SCAN: &str = "history-scan";
-
-impl Severity {
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Blocker => "blocker",
-            Self::ShouldFix => "should-fix",
-            Self::Nit => "nit",
-        }
-    }
-}
-
-impl Evidence {
-    /// One neighbour is enough, so that an edit beside the code does not make it another place.
-    pub fn has_neighbour_of(&self, earlier: &Self) -> bool {
-        let mut pairs = self.neighbours.iter().zip(&earlier.neighbours);
-        earlier.neighbours.is_empty() || pairs.any(|(now, then)| now == then)
-    }
-
-    pub fn overlaps(&self, other: &Self) -> bool {
-        self.file == other.file
-            && self.side == other.side
-            && self.line <= other.end_line
-            && other.line <= self.end_line
-    }
-}
-
-impl Finding {
-    /// Whether both point at the same code. A secret is only ever itself.
-    pub fn coincides_with(&self, other: &Self) -> bool {
-        if self.id == other.id {
-            return true;
-        }
-        if self.is_secret || other.is_secret {
-            return false;
-        }
-        match (self.evidence.first(), other.evidence.first()) {
-            (Some(ours), Some(theirs)) => ours.overlaps(theirs),
-            _ => false,
-        }
-    }
-
-    /// Such a secret is mended by rewriting commits, which leaves the change as it is.
-    pub fn is_only_in_history(&self) -> bool {
-        self.is_secret && self.reviewers == [HISTORY_SCAN]
-    }
-
-    fn is_same_fault(&self, other: &Self) -> bool {
-        // One reviewer that reports two lines means two faults, even if it quotes both each time.
-        let share_reviewer = self
-            .reviewers
-            .iter()
-            .any(|name| other.reviewers.contains(name));
-        self.id == other.id || (!share_reviewer && self.coincides_with(other))
-    }
-
-    /// Exchanges what the two say, and where. Each keeps what the gate has made of it.
-    fn swap_claims(&mut self, other: &mut Self) {
-        let (ours, theirs) = (self.clone(), other.clone());
-        *self = Self {
-            reviewers: ours.reviewers.clone(),
-            ..theirs.clone()
-        }
-        .judged_like(&ours);
-        *other = Self {
-            reviewers: theirs.reviewers.clone(),
-            ..ours
-        }
-        .judged_like(&theirs);
-    }
-
-    /// The same claim, with what the challenge and the gate have made of `other`.
-    pub fn judged_like(mut self, other: &Self) -> Self {
-        self.keep_challenge_of(other);
-        self.blocking = other.blocking;
-        self.carried_from = other.carried_from.clone();
-        self.origin = other.origin.clone();
-        self.is_already_out = other.is_already_out;
-        self.dismissal_request = other.dismissal_request.clone();
-        self
-    }
-
-    /// The same claim, as if it had just been made.
-    pub fn unjudged(self) -> Self {
-        self.judged_like(&Self::default())
-    }
-
-    /// Makes one finding of two. The worse one leads, and the other's wording is kept in `also`.
-    pub fn absorb(&mut self, mut other: Self) {
-        if other.severity < self.severity {
-            self.swap_claims(&mut other);
-        }
-        if other.title != self.title || other.breaks != self.breaks {
-            let wording = format!("{}: {} ({})", other.title, other.breaks, other.trigger);
-            extend_distinct(&mut self.also, [wording]);
-        }
-        extend_distinct(&mut self.also, other.also);
-        extend_distinct(&mut self.reviewers, other.reviewers);
-        other
-            .evidence
-            .retain(|theirs| !self.evidence.iter().any(|ours| ours.overlaps(theirs)));
-        self.evidence.extend(other.evidence);
-    }
-}
-
-/// Adds findings, so that a fault found twice is one finding with the worse severity.
-pub fn merge_findings(findings: &mut Vec<Finding>, more: impl IntoIterator<Item = Finding>) {
-    for finding in more {
-        match findings
-            .iter_mut()
-            .find(|known| known.is_same_fault(&finding))
-        {
-            Some(known) => known.absorb(finding),
-            None => findings.push(finding),
-        }
-    }
-}
-
-/// How a claim fared with the second context. A refuted one is discarded, so it has no variant.
+/// How a claim fared with the challenger. A refuted one is discarded, so it has no variant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Challenge {
@@ -226,6 +95,112 @@ pub struct Origin {
     pub is_new_code: bool,
 }
 
+impl Finding {
+    /// The id under which it first blocked.
+    pub fn first_id(&self) -> &str {
+        self.carried_from.as_deref().unwrap_or(&self.id)
+    }
+
+    pub fn has_blocked(&self) -> bool {
+        !self.origin.marks.is_empty()
+    }
+
+    /// Its reproduction, if that ran on the code that was reviewed.
+    pub fn current_reproduction(&self) -> Option<&Reproduction> {
+        self.reproduction.as_ref().filter(|it| !it.is_outdated)
+    }
+
+    /// A secret that only an earlier commit holds. Rewriting the commits mends it.
+    pub fn is_only_in_history(&self) -> bool {
+        self.is_secret && self.reviewers == [HISTORY_SCAN]
+    }
+
+    /// Whether both point at the same code. A secret is only ever itself.
+    pub fn coincides_with(&self, other: &Self) -> bool {
+        if self.id == other.id {
+            return true;
+        }
+        if self.is_secret || other.is_secret {
+            return false;
+        }
+        match (self.evidence.first(), other.evidence.first()) {
+            (Some(ours), Some(theirs)) => ours.overlaps(theirs),
+            _ => false,
+        }
+    }
+
+    /// Whether dismissing this finding dismisses `other`: the same one, and no graver.
+    pub fn stands_for(&self, other: &Self) -> bool {
+        let is_same = self.id == other.id || self.first_id() == other.first_id();
+        is_same && other.severity >= self.severity
+    }
+
+    fn is_same_fault(&self, other: &Self) -> bool {
+        // One reviewer that reports two lines means two faults, even if it quotes both each time.
+        let is_shared = |name| other.reviewers.contains(name);
+        let share_reviewer = self.reviewers.iter().any(is_shared);
+        self.id == other.id || (!share_reviewer && self.coincides_with(other))
+    }
+
+    /// Takes over what an earlier challenge of the same claim found.
+    pub fn keep_challenge_of(&mut self, recorded: &Self) {
+        self.challenge = recorded.challenge;
+        self.challenge_reason = recorded.challenge_reason.clone();
+        self.lowered_from = recorded.lowered_from;
+        self.raised_from = recorded.raised_from;
+        self.reproduction = recorded.reproduction.clone();
+    }
+
+    /// The same claim, with what the challenge and the gate have made of `other`.
+    pub fn with_outcome_of(mut self, other: &Self) -> Self {
+        self.keep_challenge_of(other);
+        self.blocking = other.blocking;
+        self.carried_from = other.carried_from.clone();
+        self.origin = other.origin.clone();
+        self.is_already_out = other.is_already_out;
+        self.dismissal_request = other.dismissal_request.clone();
+        self
+    }
+
+    /// Makes one finding of two. The graver claim leads, and the other's wording is kept in `also`.
+    pub fn absorb(&mut self, mut other: Self) {
+        if other.severity < self.severity {
+            std::mem::swap(&mut self.reviewers, &mut other.reviewers);
+            let graver = other.with_outcome_of(self);
+            other = std::mem::replace(self, graver);
+        }
+        if other.title != self.title || other.breaks != self.breaks {
+            let wording = format!("{}: {} ({})", other.title, other.breaks, other.trigger);
+            extend_distinct(&mut self.also, [wording]);
+        }
+        extend_distinct(&mut self.also, other.also);
+        extend_distinct(&mut self.reviewers, other.reviewers);
+
+        let is_new = |theirs: &Evidence| !self.evidence.iter().any(|ours| ours.overlaps(theirs));
+        other.evidence.retain(is_new);
+        self.evidence.extend(other.evidence);
+    }
+}
+
+/// Adds findings, so that a fault found twice is one finding with the worse severity.
+pub fn merge_findings(findings: &mut Vec<Finding>, more: impl IntoIterator<Item = Finding>) {
+    for finding in more {
+        match findings.iter_mut().find(|it| it.is_same_fault(&finding)) {
+            Some(known) => known.absorb(finding),
+            None => findings.push(finding),
+        }
+    }
+}
+
+/// Appends the items that the list does not hold yet.
+pub fn extend_distinct<T: PartialEq>(list: &mut Vec<T>, more: impl IntoIterator<Item = T>) {
+    for item in more {
+        if !list.contains(&item) {
+            list.push(item);
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum DiscardCause {
@@ -234,6 +209,7 @@ pub enum DiscardCause {
     Dismissed,
 }
 
+/// A claim that was dropped, and why.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Discarded {
     pub title: String,
@@ -246,37 +222,6 @@ pub struct Discarded {
     pub line: Option<u32>,
     #[serde(default)]
     pub reviewers: Vec<String>,
-}
-
-impl Finding {
-    /// Takes over what an earlier challenge of the same claim found.
-    pub fn keep_challenge_of(&mut self, recorded: &Self) {
-        self.challenge = recorded.challenge;
-        self.challenge_reason = recorded.challenge_reason.clone();
-        self.lowered_from = recorded.lowered_from;
-        self.raised_from = recorded.raised_from;
-        self.reproduction = recorded.reproduction.clone();
-    }
-
-    /// Its reproduction, if that ran on the code that was reviewed.
-    pub fn current_reproduction(&self) -> Option<&Reproduction> {
-        self.reproduction.as_ref().filter(|it| !it.is_outdated)
-    }
-
-    /// Whether dismissing this finding dismisses `other`: the same one, and no graver.
-    pub fn stands_for(&self, other: &Self) -> bool {
-        let is_same = self.id == other.id || self.first_id() == other.first_id();
-        is_same && other.severity >= self.severity
-    }
-
-    pub fn has_blocked(&self) -> bool {
-        !self.origin.marks.is_empty()
-    }
-
-    /// The id under which it first blocked.
-    pub fn first_id(&self) -> &str {
-        self.carried_from.as_deref().unwrap_or(&self.id)
-    }
 }
 
 impl Discarded {

@@ -1,31 +1,19 @@
 //! Plain data that every other module shares. It depends on none of them.
 
-mod change_mark;
-mod criterion;
-mod effort;
+mod evidence;
 mod finding;
-mod list;
 mod mark;
-mod opinion;
-mod reproduction;
-mod strictness;
-mod tool;
-mod usage;
-mod verdict;
+mod model;
+mod outcome;
 
-pub use change_mark::ChangeMark;
-pub use criterion::{Criterion, Status, merge_criteria};
-pub use effort::Effort;
+pub use evidence::{Evidence, Lookup, Passage, Reproduction, Script, ScriptFile, Shown, Side};
 pub use finding::{
-    Challenge, DiscardCause, Discarded, Evidence, Finding, HISTORY_SCAN, Severity, Side,
+    Challenge, DiscardCause, Discarded, Finding, HISTORY_SCAN, Severity, extend_distinct,
     merge_findings,
 };
-
-pub use list::extend_distinct;
-pub use mark::Mark;
-pub use opinion::{Answer, LinesRead, Opinion, Ruling};
-pub use reproduction::{Reproduction, Script, ScriptFile};
-pub use strictness::{FailOn, Strictness};
-pub use tool::{Lookup, Passage, Shown, ToolSpec};
-pub use usage::{Share, Usage};
-pub use verdict::{FileStatus, Verdict};
+pub use mark::{ChangeMark, Mark};
+pub use model::{Effort, Share, ToolSpec, Usage};
+pub use outcome::{
+    Answer, Criterion, FailOn, FileStatus, Ruling, Status, Strictness, Submission, Verdict,
+    merge_criteria,
+};

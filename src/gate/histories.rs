@@ -187,6 +187,7 @@ impl Checkout {
             }
         }
         let spends = decision
+            .count
             .events
             .iter()
             .any(|it| matches!(it, Event::RoundSpent(_)));

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::{FailOn, Severity, Strictness};
+use crate::domain::{FailOn, Strictness};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -38,6 +38,7 @@ pub struct Rules {
     pub hook_only_advises: bool,
 }
 
+/// What the trigger, the range and the settings together mean for one review.
 #[derive(Clone, Copy, Debug)]
 pub struct Policy {
     pub fail_on: FailOn,
@@ -47,16 +48,16 @@ pub struct Policy {
     pub challenges: bool,
     /// Earlier answers count, and a model is not asked for them again.
     pub replays: bool,
-    /// The review belongs to a cycle of rounds, and can clear earlier blockers.
+    /// The review is of the branch's own range, so it has a round and can clear earlier blockers.
     pub counts_rounds: bool,
     /// A block spends a round. Nobody has been stopped by a review in the background.
     pub spends_rounds: bool,
-    /// A pass gives the rounds back. Ahead of a push it does not, or timing would decide them.
-    pub ends_cycles: bool,
+    /// A pass gives the rounds back. In the background it does not, or they would depend on timing.
+    pub closes_cases: bool,
     /// Whatever needs a model is left to a background review.
     pub defers: bool,
     /// A hand-off or an open blocker stops this review.
-    pub is_held_by_history: bool,
+    pub is_held_by_case: bool,
     /// An open blocker blocks even when the review fails. Otherwise the failure stops the run.
     pub blocks_despite_failure: bool,
     /// The hook takes every commit as yours.
@@ -81,21 +82,13 @@ impl Policy {
             replays: keeps_state && !rules.no_cache,
             counts_rounds: keeps_state && is_whole_branch,
             spends_rounds: trigger != Trigger::Ahead,
-            ends_cycles: trigger != Trigger::Ahead || rules.hook_only_advises,
+            closes_cases: trigger != Trigger::Ahead || rules.hook_only_advises,
             defers,
-            is_held_by_history: is_whole_branch || is_push,
+            is_held_by_case: is_whole_branch || is_push,
             blocks_despite_failure: is_push || rules.on_error == Strictness::Warn,
             // Only the whole branch can show that it meets the criteria.
             takes_whole_branch: criteria_count || rules.hook_takes_branch,
             keeps_state,
-        }
-    }
-
-    pub fn secret_severity(&self) -> Severity {
-        if self.secrets_block {
-            Severity::Blocker
-        } else {
-            Severity::ShouldFix
         }
     }
 }

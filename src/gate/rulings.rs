@@ -1,13 +1,14 @@
 //! Which claims are challenged, and what each ruling does.
 
-use super::claims::Claims;
-use super::earlier::{Earlier, Refutation};
-use super::event::Event;
+use super::claims::{Claims, Earlier, OpenBlocker};
+use super::event::{Event, Refutation};
 use super::policy::Policy;
 use crate::domain::{
-    Answer, Challenge, Criterion, DiscardCause, Discarded, Finding, Ruling, Severity, Status,
+    Answer, Challenge, Criterion, DiscardCause, Discarded, Evidence, Finding, Ruling, Severity,
+    Status,
 };
 
+/// What the challenger is asked about.
 #[derive(Clone, Debug)]
 pub enum Subject {
     Finding(Finding),
@@ -15,6 +16,27 @@ pub enum Subject {
     Moved(Finding),
     /// One that a reviewer found unmet.
     Criterion(Criterion),
+}
+
+impl Subject {
+    pub fn finding(&self) -> Option<&Finding> {
+        match self {
+            Self::Finding(finding) | Self::Moved(finding) => Some(finding),
+            Self::Criterion(_) => None,
+        }
+    }
+
+    pub fn quotes(&self) -> &[Evidence] {
+        self.finding().map_or(&[], |it| &it.evidence)
+    }
+
+    /// The claim, unless it is an earlier blocker or about a criterion.
+    pub fn new_claim(&self) -> Option<&Finding> {
+        match self {
+            Self::Finding(finding) if finding.carried_from.is_none() => Some(finding),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -30,15 +52,6 @@ pub struct Challenged {
     pub new_place: Option<Finding>,
 }
 
-impl Subject {
-    pub fn finding(&self) -> Option<&Finding> {
-        match self {
-            Self::Finding(finding) | Self::Moved(finding) => Some(finding),
-            Self::Criterion(_) => None,
-        }
-    }
-}
-
 /// Every claim is challenged, whatever its severity, since the challenge may raise it.
 pub fn subjects(claims: &Claims, earlier: &Earlier, policy: &Policy) -> Vec<Subject> {
     let mut subjects = Vec::new();
@@ -52,7 +65,7 @@ pub fn subjects(claims: &Claims, earlier: &Earlier, policy: &Policy) -> Vec<Subj
     }
     subjects.extend(claims.moved.iter().cloned().map(Subject::Moved));
     for criterion in &claims.criteria {
-        let may_block = policy.criteria_block && !earlier.is_dismissed(&criterion.text);
+        let may_block = policy.criteria_block && !earlier.is_dismissed(criterion);
         if may_block && criterion.status == Status::Unmet {
             subjects.push(Subject::Criterion(criterion.clone()));
         }
@@ -64,34 +77,25 @@ pub fn subjects(claims: &Claims, earlier: &Earlier, policy: &Policy) -> Vec<Subj
 pub fn apply_rulings(claims: &mut Claims, challenged: Vec<Challenged>) -> Vec<Event> {
     let mut events = Vec::new();
     let mut twins = Vec::new();
-    for Challenged {
-        subject,
-        claim,
-        was_refuted,
-        ruling,
-        new_place,
-    } in challenged
-    {
-        match subject {
-            Subject::Finding(finding) => {
-                let twin = ruling.as_ref().and_then(|it| it.same_as.clone());
-                twins.extend(twin.map(|twin| (finding.id.clone(), twin)));
-                let event = settle_finding(claims, &finding.id, claim, ruling);
-                // A refutation of other code stays, since it says where the fault is not open.
-                let is_news = |event: &Event| match event {
-                    Event::Refuted(_) => !was_refuted,
-                    _ => was_refuted,
-                };
+    for it in challenged {
+        match it.subject {
+            Subject::Finding(Finding { id, .. }) => {
+                let twin = it.ruling.as_ref().and_then(|it| it.same_as.clone());
+                let event = settle_finding(claims, &id, it.claim, it.ruling);
+                // Only a changed answer is recorded. A refutation of other code stays, since it
+                // says where the fault is not open.
+                let is_news = |event: &Event| matches!(event, Event::Refuted(_)) != it.was_refuted;
                 events.extend(event.filter(is_news));
+                twins.extend(twin.map(|twin| (id, twin)));
             }
-            Subject::Moved(blocker) => settle_moved(claims, blocker, ruling, new_place),
-            Subject::Criterion(criterion) => settle_criterion(claims, &criterion.id, ruling),
+            Subject::Moved(blocker) => settle_moved(claims, blocker, it.ruling, it.new_place),
+            Subject::Criterion(criterion) => settle_criterion(claims, &criterion.id, it.ruling),
         }
     }
-    for (one, other) in twins {
-        join_twins(claims, &one, &other);
+    for (repeat, first) in twins {
+        join_twins(claims, &repeat, &first);
     }
-    // Where nobody challenges, a blocker is fixed once its code has changed.
+    // With no challenge, a blocker is fixed once its code has changed.
     claims.fixed.append(&mut claims.moved);
     events
 }
@@ -108,7 +112,8 @@ fn settle_finding(
     finding.challenge = Some(challenge_of(ruling.as_ref()));
     let ruling = ruling?;
     finding.challenge_reason = Some(ruling.reason.clone());
-    take_reproduction(finding, &ruling);
+    // A ruling with no script leaves the earlier one, for a later round to run.
+    finding.reproduction = ruling.reproduction.clone().or(finding.reproduction.take());
     // Asking again must not be a way past a blocker whose code has not changed.
     if finding.carried_from.is_none() {
         rate(finding, ruling.severity);
@@ -122,16 +127,15 @@ fn settle_finding(
         claims.fixed.push(refuted);
     } else {
         let reason = refutation_text(&ruling);
-        claims
-            .discarded
-            .push(Discarded::finding(refuted, DiscardCause::Refuted, reason));
+        let discarded = Discarded::finding(refuted, DiscardCause::Refuted, reason);
+        claims.discarded.push(discarded);
     }
     Some(Event::Refuted(Refutation {
         finding: id.to_owned(),
         reason: ruling.reason,
         claim,
         evidence: ruling.evidence,
-        lookups: ruling.basis.lookups,
+        lookups: ruling.lines_read.lookups,
     }))
 }
 
@@ -144,14 +148,14 @@ fn settle_moved(
 ) {
     claims.moved.retain(|moved| *moved != blocker);
     let Some(ruling) = ruling else { return };
-    take_reproduction(&mut blocker, &ruling);
+    blocker.reproduction = ruling.reproduction.or(blocker.reproduction);
     blocker.challenge_reason = Some(ruling.reason);
     match new_place {
         Some(mut finding) if ruling.answer == Answer::Confirmed => {
             while let Some(reported) = claims.take_finding(&finding.id) {
                 finding.absorb(reported);
             }
-            let mut confirmed = finding.judged_like(&blocker);
+            let mut confirmed = finding.with_outcome_of(&blocker);
             confirmed.challenge = Some(Challenge::Confirmed);
             confirmed.carried_from = Some(blocker.first_id().to_owned());
             rate(&mut confirmed, ruling.severity);
@@ -161,14 +165,7 @@ fn settle_moved(
     }
 }
 
-/// A ruling without one leaves the earlier script, for a later round to run.
-fn take_reproduction(finding: &mut Finding, ruling: &Ruling) {
-    if ruling.reproduction.is_some() {
-        finding.reproduction = ruling.reproduction.clone();
-    }
-}
-
-/// A lowered finding starts afresh: it is no longer the blocker that it may once have been.
+/// Sets the challenger's severity. A lowered finding no longer counts as an earlier blocker.
 fn rate(finding: &mut Finding, rating: Option<Severity>) {
     let Some(severity) = rating else { return };
     if severity > finding.severity {
@@ -189,13 +186,8 @@ fn join_twins(claims: &mut Claims, repeat: &str, first: &str) {
     let (Some(mut kept), Some(mut dropped)) = (confirmed(first), confirmed(repeat)) else {
         return;
     };
-    let rank = |at: usize| {
-        (
-            claims.findings[at].severity,
-            claims.findings[at].carried_from.is_none(),
-        )
-    };
-    if rank(dropped) < rank(kept) {
+    let rank = |it: &Finding| (it.severity, it.carried_from.is_none());
+    if rank(&claims.findings[dropped]) < rank(&claims.findings[kept]) {
         std::mem::swap(&mut kept, &mut dropped);
     }
     if kept != dropped && claims.findings[dropped].carried_from.is_none() {
@@ -205,12 +197,28 @@ fn join_twins(claims: &mut Claims, repeat: &str, first: &str) {
     }
 }
 
+/// A confirmed finding that repeats an earlier blocker on a neighbouring line is joined to it.
+pub fn join_repeats(claims: &mut Claims, blockers: &[OpenBlocker]) {
+    let is_confirmed = |it: &Finding| it.challenge == Some(Challenge::Confirmed);
+    let is_fresh = |it: &mut Finding| it.carried_from.is_none();
+    let fresh: Vec<_> = claims.findings.extract_if(.., is_fresh).collect();
+    for finding in fresh {
+        let is_new = blockers.iter().all(|it| it.recorded.id != finding.id);
+        let is_repeated = |carried: &&mut Finding| {
+            carried.carried_from.is_some()
+                && is_confirmed(carried)
+                && carried.severity <= finding.severity
+                && carried.coincides_with(&finding)
+        };
+        match claims.findings.iter_mut().find(is_repeated) {
+            Some(carried) if is_new && is_confirmed(&finding) => carried.absorb(finding),
+            _ => claims.findings.push(finding),
+        }
+    }
+}
+
 fn settle_criterion(claims: &mut Claims, id: &str, ruling: Option<Ruling>) {
-    let Some(criterion) = claims
-        .criteria
-        .iter_mut()
-        .find(|criterion| criterion.id == id)
-    else {
+    let Some(criterion) = claims.criteria.iter_mut().find(|it| it.id == id) else {
         return;
     };
     match ruling {
@@ -235,9 +243,7 @@ fn challenge_of(ruling: Option<&Ruling>) -> Challenge {
 }
 
 fn refutation_text(ruling: &Ruling) -> String {
-    let mut places = Vec::new();
-    for evidence in &ruling.evidence {
-        places.push(format!("{}:{}", evidence.file, evidence.line));
-    }
+    let place = |quote: &Evidence| format!("{}:{}", quote.file, quote.line);
+    let places: Vec<_> = ruling.evidence.iter().map(place).collect();
     format!("refuted: {} ({})", ruling.reason, places.join(", "))
 }

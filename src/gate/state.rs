@@ -1,12 +1,10 @@
 //! All that the gate remembers about a repository, and how each event changes it.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
-use super::earlier::Refutation;
-use super::event::{Event, LeftOpen};
-use super::history::{CaseState, Review};
-use super::human::{Action, HumanDecision};
-use super::work::Work;
+use super::event::{Action, CaseState, Event, HumanDecision, LeftOpen, Refutation, Review};
 use crate::domain::{ChangeMark, Finding, Mark, extend_distinct};
 
 /// The length of the lists that would otherwise grow with every push.
@@ -34,15 +32,23 @@ pub struct State {
     pub damage: Option<String>,
 }
 
-/// Work that has been blocked. Its blockers are those that share a mark with it.
+/// Commits that were blocked, and their rounds. Its blockers are those that share a mark with it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Case {
-    /// Of the blocked commits.
     pub marks: Vec<Mark>,
-    /// The blocking reviews of this cycle.
+    /// The blocking reviews since it was opened or reset.
     pub rounds: Vec<Review>,
     /// The criteria that blocked and have not been met since.
     pub unmet: Vec<String>,
+}
+
+impl Case {
+    /// Once a person has dismissed all that blocked the last round, nothing is left to decide.
+    fn end_if_unblocked(&mut self) {
+        if !self.rounds.last().is_some_and(Review::blocks) {
+            self.rounds.clear();
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -52,23 +58,58 @@ pub struct Blocker {
     pub checked_in: String,
 }
 
+impl Blocker {
+    fn new(finding: Finding, checked_in: &str) -> Self {
+        Self {
+            finding,
+            checked_in: checked_in.to_owned(),
+        }
+    }
+
+    fn marks(&self) -> &[Mark] {
+        &self.finding.origin.marks
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LastReview {
     pub branch: String,
     pub review: Review,
 }
 
+/// A range as the state knows it. It selects the cases and decisions that concern a review.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Work {
+    /// For people. No rule depends on it.
+    pub branch: String,
+    /// Those of the state's marks that the range holds.
+    pub marks: BTreeSet<Mark>,
+}
+
+impl Work {
+    pub fn named(branch: &str) -> Self {
+        Self {
+            branch: branch.to_owned(),
+            marks: BTreeSet::from([Mark::of_name(branch)]),
+        }
+    }
+
+    pub fn shares(&self, marks: &[Mark]) -> bool {
+        marks.iter().any(|mark| self.marks.contains(mark))
+    }
+}
+
 impl State {
-    /// Remembers `history` as that of `work`, and nothing else.
-    pub fn of(work: &Work, history: CaseState) -> Self {
+    /// A state that holds this one case.
+    pub fn of(work: &Work, case: CaseState) -> Self {
         let mut state = Self::default();
-        state.import(work, history);
+        state.import(work, case);
         state
     }
 
     /// The part that concerns `work`.
     pub fn history_for(&self, work: &Work) -> CaseState {
-        let mut history = CaseState {
+        let mut joined = CaseState {
             counted: self.counted.clone(),
             cleared: self.cleared.clone(),
             refutations: self.refutations.clone(),
@@ -76,24 +117,22 @@ impl State {
             last: self.last_review(work).cloned(),
             ..CaseState::default()
         };
-        // Work that joins two cases has spent what the longer one has.
+        // A range that holds two cases has spent as many rounds as the longer one.
         for case in self.cases.iter().filter(|case| work.shares(&case.marks)) {
-            if case.rounds.len() >= history.rounds.len() {
-                history.rounds = case.rounds.clone();
+            if case.rounds.len() >= joined.rounds.len() {
+                joined.rounds = case.rounds.clone();
             }
-            extend_distinct(&mut history.unmet, case.unmet.clone());
+            extend_distinct(&mut joined.unmet, case.unmet.clone());
         }
         let mut checked_in = Vec::new();
-        for blocker in &self.blockers {
-            if work.shares(&blocker.finding.origin.marks) {
-                history.outstanding.push(blocker.finding.clone());
-                extend_distinct(&mut checked_in, [&blocker.checked_in]);
-            }
+        for blocker in self.blockers.iter().filter(|it| work.shares(it.marks())) {
+            joined.outstanding.push(blocker.finding.clone());
+            extend_distinct(&mut checked_in, [&blocker.checked_in]);
         }
         if let [change] = checked_in[..] {
-            history.outstanding_in = change.clone();
+            joined.outstanding_in = change.clone();
         }
-        history
+        joined
     }
 
     /// The branch's last review, or else the last one that blocked this work under another name.
@@ -107,14 +146,11 @@ impl State {
     /// The marks of all that goes with commits: the open cases, and dismissed criteria.
     pub fn marks(&self) -> impl Iterator<Item = &Mark> {
         let of_cases = self.cases.iter().flat_map(|case| &case.marks);
-        let of_blockers = self.blockers.iter().flat_map(|it| &it.finding.origin.marks);
-        let is_of_criterion =
-            |it: &&HumanDecision| matches!(it.action, Action::DismissCriterion(_));
-        let of_criteria = self
-            .decisions
-            .iter()
-            .filter(is_of_criterion)
-            .flat_map(|it| &it.marks);
+        let of_blockers = self.blockers.iter().flat_map(Blocker::marks);
+        let of_criteria = self.decisions.iter().flat_map(|it| match it.action {
+            Action::DismissCriterion(_) => &it.marks[..],
+            _ => &[],
+        });
         of_cases.chain(of_blockers).chain(of_criteria)
     }
 
@@ -122,8 +158,7 @@ impl State {
     pub fn forget(&mut self, is_gone: impl Fn(&[Mark]) -> bool) {
         if self.cases.len() + self.blockers.len() > FORGET_ABOVE {
             self.cases.retain(|case| !is_gone(&case.marks));
-            self.blockers
-                .retain(|it| !is_gone(&it.finding.origin.marks));
+            self.blockers.retain(|it| !is_gone(it.marks()));
         }
     }
 
@@ -132,20 +167,13 @@ impl State {
             Event::Reviewed(review) => self.note_last(work, review),
             Event::RoundSpent(review) => self.spend_round(work, review),
             Event::RoundShared(change) => remember(&mut self.counted, change, MOST_REMEMBERED),
-            Event::CycleClosed => self.close_cycle(work),
+            Event::CaseClosed => self.close_case(work),
             Event::LeftOpen(open) => self.leave_open(work, open),
-            Event::Reopened(finding) => {
-                self.cleared.retain(|it| it.id != finding.id);
-                let checked_in = String::new();
-                self.blockers.push(Blocker {
-                    finding,
-                    checked_in,
-                });
-            }
+            Event::Reopened(finding) => self.open_blocker(finding, ""),
             Event::Refuted(refutation) => {
-                self.refutations.retain(|known| {
-                    known.finding != refutation.finding || known.claim != refutation.claim
-                });
+                let Refutation { finding, claim, .. } = &refutation;
+                self.refutations
+                    .retain(|it| it.finding != *finding || it.claim != *claim);
                 remember(&mut self.refutations, refutation, MOST_REMEMBERED);
             }
             Event::NotRefuted(id) => self.refutations.retain(|known| known.finding != id),
@@ -169,13 +197,13 @@ impl State {
         remember(&mut self.last_reviews, last, MOST_LAST_REVIEWS);
     }
 
-    /// All the cases that the work goes on from become one.
+    /// All the cases that the range holds become one.
     fn spend_round(&mut self, work: &Work, review: Review) {
-        let history = self.history_for(work);
+        let CaseState { rounds, unmet, .. } = self.history_for(work);
         let mut joined = Case {
             marks: review.marks.clone(),
-            rounds: history.rounds,
-            unmet: history.unmet,
+            rounds,
+            unmet,
         };
         for case in self.cases.extract_if(.., |case| work.shares(&case.marks)) {
             extend_distinct(&mut joined.marks, case.marks);
@@ -189,19 +217,12 @@ impl State {
     }
 
     /// A case lives on in any other branch of it that still has an open blocker.
-    fn close_cycle(&mut self, work: &Work) {
-        let mut elsewhere = Work::default();
-        for blocker in &self.blockers {
-            if !work.shares(&blocker.finding.origin.marks) {
-                elsewhere.marks.extend(blocker.finding.origin.marks.clone());
-            }
-        }
-        for case in &mut self.cases {
-            if !work.shares(&case.marks) {
-                continue;
-            }
-            if elsewhere.shares(&case.marks) {
-                case.marks.retain(|mark| elsewhere.marks.contains(mark));
+    fn close_case(&mut self, work: &Work) {
+        let others = self.blockers.iter().filter(|it| !work.shares(it.marks()));
+        let elsewhere: BTreeSet<_> = others.flat_map(Blocker::marks).cloned().collect();
+        for case in self.cases_of(work) {
+            if case.marks.iter().any(|mark| elsewhere.contains(mark)) {
+                case.marks.retain(|mark| elsewhere.contains(mark));
             } else {
                 case.rounds.clear();
             }
@@ -209,41 +230,37 @@ impl State {
     }
 
     fn leave_open(&mut self, work: &Work, open: LeftOpen) {
-        self.blockers
-            .retain(|it| !work.shares(&it.finding.origin.marks));
+        self.blockers.retain(|it| !work.shares(it.marks()));
         for finding in open.cleared {
             self.cleared.retain(|it| it.id != finding.id);
             remember(&mut self.cleared, finding, MOST_REMEMBERED);
         }
         for finding in open.blockers {
-            self.cleared.retain(|it| it.id != finding.id);
-            let checked_in = open.checked_in.clone();
-            self.blockers.push(Blocker {
-                finding,
-                checked_in,
-            });
+            self.open_blocker(finding, &open.checked_in);
         }
         for case in self.cases_of(work) {
             case.unmet = open.unmet.clone();
         }
     }
 
+    fn open_blocker(&mut self, finding: Finding, checked_in: &str) {
+        self.cleared.retain(|it| it.id != finding.id);
+        self.blockers.push(Blocker::new(finding, checked_in));
+    }
+
     fn cases_of<'m>(&'m mut self, work: &'m Work) -> impl Iterator<Item = &'m mut Case> {
-        self.cases
-            .iter_mut()
-            .filter(|case| work.shares(&case.marks))
+        self.cases.iter_mut().filter(|it| work.shares(&it.marks))
     }
 
     fn apply_decision(&mut self, work: &Work, mut decision: HumanDecision) {
         match &decision.action {
-            // The rounds and the blockers are a later commit's.
+            // A newer commit has been reviewed since, and its rounds and blockers stay.
             Action::SignOff {
                 only_this_head: true,
             } if self.has_moved_on(work, &decision.change) => decision.accepted.clear(),
             Action::SignOff { .. } => {
-                self.blockers
-                    .retain(|it| !work.shares(&it.finding.origin.marks));
-                self.close_cycle(work);
+                self.blockers.retain(|it| !work.shares(it.marks()));
+                self.close_case(work);
                 for case in self.cases_of(work) {
                     case.unmet.clear();
                 }
@@ -251,7 +268,11 @@ impl State {
             Action::Reset => self.cases.retain(|case| !work.shares(&case.marks)),
             Action::DismissFinding(dismissed) => {
                 self.drop_finding(dismissed);
-                decision.spared = self.history_for(work).shown_beside(dismissed);
+                let case = self.history_for(work);
+                let last = case.last.iter().flat_map(|review| &review.findings);
+                let shown = last.chain(&case.outstanding);
+                let beside = shown.filter(|it| it.coincides_with(dismissed));
+                decision.spared = beside.map(|it| it.id.clone()).collect();
             }
             Action::DismissCriterion(text) => self.drop_criterion(work, text),
             Action::Undo(undone) => self.undo(undone),
@@ -303,44 +324,29 @@ impl State {
         }
     }
 
-    /// A history knows no commits, so all of it gets the work's marks.
-    fn import(&mut self, work: &Work, mut history: CaseState) {
+    /// An imported case names no commits, so all of it gets the marks of `work`.
+    fn import(&mut self, work: &Work, mut case: CaseState) {
         let marks: Vec<_> = work.marks.iter().cloned().collect();
         self.cases.push(Case {
             marks: marks.clone(),
-            rounds: history.rounds,
-            unmet: history.unmet,
+            rounds: case.rounds,
+            unmet: case.unmet,
         });
         // Two branches may have the same commits, so nothing that is already open is replaced.
-        for mut finding in history.outstanding {
+        for mut finding in case.outstanding {
             finding.origin.marks = marks.clone();
-            let checked_in = history.outstanding_in.clone();
-            extend_distinct(
-                &mut self.blockers,
-                [Blocker {
-                    finding,
-                    checked_in,
-                }],
-            );
+            let blocker = Blocker::new(finding, &case.outstanding_in);
+            extend_distinct(&mut self.blockers, [blocker]);
         }
-        for decision in &mut history.decisions {
+        for decision in &mut case.decisions {
             decision.branch = work.branch.clone();
             decision.marks = marks.clone();
         }
-        extend_distinct(&mut self.decisions, history.decisions);
-        extend_distinct(&mut self.counted, history.counted);
-        extend_distinct(&mut self.refutations, history.refutations);
-        if let Some(review) = history.last {
+        extend_distinct(&mut self.decisions, case.decisions);
+        extend_distinct(&mut self.counted, case.counted);
+        extend_distinct(&mut self.refutations, case.refutations);
+        if let Some(review) = case.last {
             self.note_last(work, review);
-        }
-    }
-}
-
-impl Case {
-    /// Once a person has dismissed all that blocked the last round, nothing is left to decide.
-    fn end_if_unblocked(&mut self) {
-        if !self.rounds.last().is_some_and(Review::blocks) {
-            self.rounds.clear();
         }
     }
 }

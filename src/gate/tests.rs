@@ -56,7 +56,13 @@ pub(super) struct Scene<'a> {
     pub writer: &'a dyn Fn(&Finding) -> Vec<Mark>,
 }
 
-pub(super) fn play(state: &mut State, scene: Scene, policy: Policy) -> Decision {
+pub(super) struct Played {
+    pub verdict: Verdict,
+    pub claims: Claims,
+    pub count: RoundCount,
+}
+
+pub(super) fn play(state: &mut State, scene: Scene, policy: Policy) -> Played {
     let history = state.history_for(scene.work);
     let mut earlier = Earlier {
         checked_in: history.outstanding_in.clone(),
@@ -65,7 +71,7 @@ pub(super) fn play(state: &mut State, scene: Scene, policy: Policy) -> Decision 
     for recorded in &history.outstanding {
         earlier.blockers.push(OpenBlocker {
             recorded: recorded.clone(),
-            standing: Some(recorded.clone()).filter(scene.stands),
+            present: Some(recorded.clone()).filter(scene.stands),
             is_refuted: false,
         });
     }
@@ -89,15 +95,9 @@ pub(super) fn play(state: &mut State, scene: Scene, policy: Policy) -> Decision 
         ..Claims::default()
     };
     weigh(&mut claims, &earlier, &change, &policy);
-    let ruling = scene.answer.map(|answer| Ruling {
-        severity: None,
-        same_as: None,
-        reproduction: None,
-        answer,
-        reason: "Traced.".into(),
-        evidence: Vec::new(),
-        basis: LinesRead::default(),
-    });
+    let ruling = scene
+        .answer
+        .map(|answer| Ruling::new(answer, "Traced.".into(), Vec::new()));
     let challenge = |subject| Challenged {
         subject,
         claim: String::new(),
@@ -113,18 +113,16 @@ pub(super) fn play(state: &mut State, scene: Scene, policy: Policy) -> Decision 
         let marks = (scene.writer)(finding);
         extend_distinct(&mut finding.origin.marks, marks);
     }
-    let judgement = Judgement {
-        change,
-        claims,
-        refutations,
-        tip: Mark::of_name("tip"),
-        push: None,
-    };
-    let decision = decide(&history, &earlier, judgement, &policy);
-    for event in decision.events.clone() {
+    let review = record_of(&claims, change, Mark::of_name("tip"), None);
+    let count = count_round(&history, &earlier, review, refutations, &policy);
+    for event in count.events.clone() {
         state.apply(scene.work, event);
     }
-    decision
+    Played {
+        verdict: verdict(&claims, count.is_handed_off),
+        claims,
+        count,
+    }
 }
 
 /// One review by hand, on one branch, in which all earlier code stands.
@@ -134,7 +132,7 @@ fn review(
     found: Vec<Finding>,
     answer: Option<Answer>,
     rules: Rules,
-) -> Decision {
+) -> Played {
     let scene = Scene {
         work: &Work::named("topic"),
         change,
@@ -190,7 +188,7 @@ fn an_open_blocker_is_cleared_by_a_refutation_and_not_by_silence_or_doubt() {
             RULES,
         );
         let second = review(&mut state, "2", Vec::new(), Some(answer), RULES);
-        assert_eq!((second.verdict, second.round), (expected, 2));
+        assert_eq!((second.verdict, second.count.round), (expected, 2));
     }
 }
 

@@ -14,15 +14,15 @@ const SMALLEST_CUT: usize = 400;
 
 /// A file's diff, or a run of its lines.
 #[derive(Clone)]
-pub struct Part {
-    pub paths: Vec<String>,
+struct Part {
+    paths: Vec<String>,
     header: String,
     body: String,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Batch {
-    pub parts: Vec<Part>,
+    parts: Vec<Part>,
 }
 
 impl Part {
@@ -30,19 +30,14 @@ impl Part {
         self.header.len() + self.body.len() + 5
     }
 
-    fn cut(self, budget: usize) -> Vec<Self> {
+    fn cut(&self, budget: usize) -> Vec<Self> {
         const MARK: &str = " [one part of its diff]";
-        if self.bytes() <= budget || self.body.is_empty() {
-            return vec![self];
-        }
         let header = format!("{}{MARK}", self.header.trim_end_matches(MARK));
-        let room = budget
-            .saturating_sub(header.len() + 5)
-            .max(SMALLEST_CUT / 4);
+        let room = budget.saturating_sub(header.len() + 5);
         let mut rest = self.body.as_str();
         let mut pieces = Vec::new();
         while !rest.is_empty() {
-            let end = end_of_piece(rest, room);
+            let end = end_of_piece(rest, room.max(SMALLEST_CUT / 4));
             pieces.push(Self {
                 paths: self.paths.clone(),
                 header: header.clone(),
@@ -57,37 +52,27 @@ impl Part {
 impl Batch {
     /// All of `files`, with each test beside the source that it is named after.
     pub fn of<'f>(files: impl Iterator<Item = &'f FileChange>) -> Self {
-        let mut moves: BTreeMap<(&str, &str), Vec<&FileChange>> = BTreeMap::new();
-        let mut singles = Vec::new();
+        let mut by_move: BTreeMap<_, Vec<&FileChange>> = BTreeMap::new();
         for file in files {
-            match moved_folders(file) {
-                Some(folders) => moves.entry(folders).or_default().push(file),
-                None => singles.push(file),
-            }
+            by_move.entry(moved_folders(file)).or_default().push(file);
         }
         let mut parts = Vec::new();
-        for ((from, to), files) in moves {
-            if files.len() < MASS_MOVE {
+        let mut singles = Vec::new();
+        for (folders, files) in by_move {
+            let Some((from, to)) = folders.filter(|_| files.len() >= MASS_MOVE) else {
                 singles.extend(files);
                 continue;
-            }
-            let header = format!(
-                "{} files moved unchanged from /{} to /{}",
-                files.len(),
-                quote_path(from),
-                quote_path(to)
-            );
+            };
+            let (count, from, to) = (files.len(), quote_path(from), quote_path(to));
             parts.push(Part {
                 paths: files.iter().map(|file| file.path.clone()).collect(),
-                header,
+                header: format!("{count} files moved unchanged from /{from} to /{to}"),
                 body: String::new(),
             });
         }
-        let sources: BTreeMap<_, _> = singles
-            .iter()
-            .filter(|file| tested_stem(&file.path).is_none())
-            .map(|file| (stem(&file.path), &file.path))
-            .collect();
+
+        let sources = singles.iter().filter(|it| tested_stem(&it.path).is_none());
+        let sources: BTreeMap<_, _> = sources.map(|it| (stem(&it.path), &it.path)).collect();
         singles.sort_by_cached_key(|file| {
             let source = tested_stem(&file.path).and_then(|stem| sources.get(stem).copied());
             (source.unwrap_or(&file.path), source.is_some())
@@ -100,6 +85,10 @@ impl Batch {
         Self { parts }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.parts.is_empty()
+    }
+
     pub fn bytes(&self) -> usize {
         self.parts.iter().map(Part::bytes).sum()
     }
@@ -109,40 +98,30 @@ impl Batch {
     }
 
     pub fn text(&self) -> String {
-        self.parts
-            .iter()
-            .flat_map(|part| ["=== ", &part.header, "\n", &part.body])
-            .collect()
+        let parts = self.parts.iter();
+        String::from_iter(parts.flat_map(|part| ["=== ", &part.header, "\n", &part.body]))
     }
 
     /// As few batches as fit, as even as they can be, and in order so that neighbours stay together.
-    pub fn split(self, budget: usize) -> Vec<Self> {
-        if self.bytes() <= budget {
-            return vec![self];
-        }
+    pub fn split(&self, budget: usize) -> Vec<Self> {
         let parts = self.pieces(budget);
-        let fewest = batch_lengths(&parts, budget).len();
+        let fewest = pack(&parts, budget).len();
         // The smallest size that needs no further batch spreads the parts most evenly.
-        let mut sizes = (1..=100).map(|percent| budget * percent / 100);
-        let is_enough = |size: &usize| batch_lengths(&parts, *size).len() <= fewest;
-        let size = sizes.find(is_enough).unwrap_or(budget);
-
-        let lengths = batch_lengths(&parts, size);
-        let mut parts = parts.into_iter();
-        let mut batches = Vec::new();
-        for length in lengths {
-            let parts = parts.by_ref().take(length).collect();
-            batches.push(Self { parts });
-        }
-        batches
+        let sizes = (1..=100).map(|percent| budget * percent / 100);
+        let mut packings = sizes.map(|size| pack(&parts, size));
+        let evenest = packings.find(|packing| packing.len() <= fewest);
+        let batch = |run: &[Part]| Self {
+            parts: run.to_vec(),
+        };
+        evenest.into_iter().flatten().map(batch).collect()
     }
 
     /// A file that fits in `budget` stays whole. A larger one is cut small, so that it spreads evenly.
-    fn pieces(self, budget: usize) -> Vec<Part> {
+    fn pieces(&self, budget: usize) -> Vec<Part> {
         let mut pieces = Vec::new();
-        for part in self.parts {
-            if part.bytes() <= budget {
-                pieces.push(part);
+        for part in &self.parts {
+            if part.bytes() <= budget || part.body.is_empty() {
+                pieces.push(part.clone());
             } else {
                 pieces.extend(part.cut((budget / 4).max(SMALLEST_CUT).min(budget)));
             }
@@ -153,56 +132,46 @@ impl Batch {
     /// For a batch that the server found too long. `None` when it cannot shrink.
     pub fn halves(&self) -> Option<Vec<Self>> {
         let can_shrink = self.bytes() > SMALLEST_CUT || self.parts.len() > 1;
-        if !can_shrink {
-            return None;
-        }
-        let halves = self.clone().split(self.bytes() * 3 / 5);
-        if halves.len() > 1 { Some(halves) } else { None }
+        let halves = self.split(self.bytes() * 3 / 5);
+        (can_shrink && halves.len() > 1).then_some(halves)
     }
 
     /// As much as fits. If not all does, the pieces that hold `quotes` come first, then their files.
-    pub fn excerpt(&self, budget: usize, quotes: &[Evidence]) -> Self {
-        if self.bytes() <= budget {
-            return self.clone();
+    pub fn excerpt(&self, budget: usize, quotes: &[&Evidence]) -> Self {
+        let mut parts = self.pieces(budget);
+        if self.bytes() > budget {
+            parts.sort_by_cached_key(|part| {
+                let own = quotes.iter().filter(|it| part.paths.contains(&it.file));
+                let first_lines: Vec<_> = own
+                    .map(|it| it.quote.lines().next().unwrap_or_default())
+                    .collect();
+                let holds_quote = first_lines.iter().any(|line| part.body.contains(line));
+                (!holds_quote, first_lines.is_empty())
+            });
         }
-        let mut pieces = self.clone().pieces(budget);
-        pieces.sort_by_cached_key(|piece| {
-            let mut own = quotes.iter().filter(|it| piece.paths.contains(&it.file));
-            let is_quoted_file = own.clone().next().is_some();
-            let holds = |it: &Evidence| {
-                piece
-                    .body
-                    .contains(it.quote.lines().next().unwrap_or_default())
-            };
-            (!own.any(holds), !is_quoted_file)
-        });
         let mut room = budget;
-        let mut excerpt = Self::default();
-        for piece in pieces {
-            if piece.bytes() <= room {
-                room -= piece.bytes();
-                excerpt.parts.push(piece);
-            }
-        }
-        excerpt
+        parts.retain(|part| {
+            let left = room.checked_sub(part.bytes());
+            room = left.unwrap_or(room);
+            left.is_some()
+        });
+        Self { parts }
     }
 }
 
-/// How many of `parts` go into each batch of at most `size` bytes.
-fn batch_lengths(parts: &[Part], size: usize) -> Vec<usize> {
-    let mut lengths = Vec::new();
-    let mut used = 0;
-    for part in parts {
+/// Divides `parts` into runs of at most `size` bytes. A larger part is a run of its own.
+fn pack(parts: &[Part], size: usize) -> Vec<&[Part]> {
+    let mut runs = Vec::new();
+    let (mut start, mut used) = (0, 0);
+    for (index, part) in parts.iter().enumerate() {
         used += part.bytes();
-        match lengths.last_mut() {
-            Some(length) if used <= size => *length += 1,
-            _ => {
-                lengths.push(1);
-                used = part.bytes();
-            }
+        if used > size && index > start {
+            runs.push(&parts[start..index]);
+            (start, used) = (index, part.bytes());
         }
     }
-    lengths
+    runs.push(&parts[start..]);
+    runs
 }
 
 /// Between hunks where that fills at least half a piece, and between lines otherwise.
@@ -212,10 +181,8 @@ fn end_of_piece(body: &str, room: usize) -> usize {
     }
     let window = &body[..body.floor_char_boundary(room)];
     let at_hunk = window.rfind("\n@@ ").filter(|at| *at > room / 2);
-    let line_end = at_hunk
-        .or_else(|| window.rfind('\n'))
-        .or_else(|| body.find('\n'));
-    line_end.map_or(body.len(), |at| at + 1)
+    let at_line = || window.rfind('\n').or_else(|| body.find('\n'));
+    at_hunk.or_else(at_line).map_or(body.len(), |at| at + 1)
 }
 
 /// The folders between which a file moved without any edit.
@@ -223,39 +190,27 @@ fn moved_folders(file: &FileChange) -> Option<(&str, &str)> {
     if file.old != file.new || file.is_copy {
         return None;
     }
-    let from = file.old_path.as_deref()?;
-    let shared = from
-        .rsplit('/')
-        .zip(file.path.rsplit('/'))
-        .take_while(|(one, other)| one == other);
-    let length = shared
-        .map(|(name, _)| name.len() + 1)
-        .sum::<usize>()
-        .checked_sub(1)?;
-    Some((
-        &from[..from.len() - length],
-        &file.path[..file.path.len() - length],
-    ))
+    let (from, to) = (file.old_path.as_deref()?, file.path.as_str());
+    let names = from.rsplit('/').zip(to.rsplit('/'));
+    let shared = names.take_while(|(one, other)| one == other);
+    let with_slashes: usize = shared.map(|(name, _)| name.len() + 1).sum();
+    let length = with_slashes.checked_sub(1)?;
+    Some((&from[..from.len() - length], &to[..to.len() - length]))
 }
 
 fn stem(path: &str) -> &str {
     file_name(path).split('.').next().unwrap_or(path)
 }
 
+/// For a test file, the stem of the source file that it is named after.
 fn tested_stem(path: &str) -> Option<&str> {
     let stem = stem(path);
-    let by_name = stem.strip_prefix("test_").or_else(|| {
-        ["_test", "_spec", "Tests", "Test"]
-            .iter()
-            .find_map(|end| stem.strip_suffix(end))
-    });
-    let is_marked = path
-        .split(['/', '.'])
-        .any(|word| matches!(word, "test" | "tests" | "spec" | "__tests__"));
-    if by_name.is_none() && is_marked {
-        return Some(stem);
-    }
-    by_name
+    let mut endings = ["_test", "_spec", "Tests", "Test"].into_iter();
+    let by_ending = endings.find_map(|ending| stem.strip_suffix(ending));
+    let mut words = path.split(['/', '.']);
+    let is_marked = words.any(|word| matches!(word, "test" | "tests" | "spec" | "__tests__"));
+    let by_name = stem.strip_prefix("test_").or(by_ending);
+    by_name.or(is_marked.then_some(stem))
 }
 
 #[cfg(test)]

@@ -3,18 +3,19 @@
 use serde::Serialize;
 
 use super::batch::Batch;
+use super::dialogue::Opening;
 use super::file_reviews::FileReviews;
-use super::merge::unread;
-use super::plan::{Plan, Reviewer, prepare};
+use super::first_reader::Task;
 use super::report::Report;
 use super::request::Request;
+use super::reviewer::Reviewer;
+use super::run::Run;
 use super::scope::Scope;
-use super::stored;
-use super::task::Task;
+use super::stored::{self, Stored};
 use crate::error::Result;
 use crate::gate::Earlier;
 use crate::inputs::guidance::Guidance;
-use crate::model::{self, Models};
+use crate::model::{self, Meter, Models};
 
 /// The first request of one context.
 #[derive(Serialize)]
@@ -37,82 +38,72 @@ pub struct Preview {
     pub report: Report,
 }
 
-/// What a review would send, by the plan alone.
+/// For a background review, before it starts.
 pub struct Upcoming {
     pub paths: Vec<String>,
     pub is_priced: bool,
 }
 
-fn plan_of<'a>(request: &'a Request, models: &Models) -> Result<Plan<'a>> {
-    let stored = stored::peek(request)?;
-    let scope = Scope::of(request, &stored.state)?;
-    Ok(prepare(
-        request,
-        Ok(models),
-        scope,
-        Earlier::default(),
-        &stored.criteria,
-    ))
+fn prepare<'a>(request: &'a Request, models: &Models, meter: &'a Meter) -> Result<Run<'a>> {
+    let Stored { state, criteria } = stored::peek(request)?;
+    let scope = Scope::of(request, &state)?;
+    let earlier = Earlier::default();
+    Ok(Run::new(scope, earlier, &criteria, Ok(models), meter))
 }
 
 pub fn upcoming(request: &Request, models: &Models) -> Result<Upcoming> {
-    let plan = plan_of(request, models)?;
-    let results = request.store().results(true);
+    let meter = Meter::new(request.progress, request.timeout(), None);
+    let run = prepare(request, models, &meter)?;
     let mut paths = Vec::new();
-    for reviewer in &plan.reviewers {
-        let stored = FileReviews::find(&plan, &results, reviewer)?;
+    for reviewer in &run.reviewers {
+        let stored = FileReviews::new(&run, reviewer).load()?;
         paths.extend(stored.to_send.into_iter().map(|file| file.path));
     }
-    let is_priced = plan.reviewers.iter().all(|it| it.model.price().is_some());
+    let is_priced = run.reviewers.iter().all(|it| it.model.price().is_some());
     Ok(Upcoming { paths, is_priced })
 }
 
 /// Shows the whole range as a first review would send it, whatever has been reviewed.
 pub fn preview(request: &Request, models: &Models) -> Result<Preview> {
-    let plan = plan_of(request, models)?;
-    let view = &plan.scope.view;
-    view.code.workspace.check_sandbox()?;
-    if let Some(error) = plan.failure {
+    let meter = Meter::new(request.progress, request.timeout(), None);
+    let run = prepare(request, models, &meter)?;
+    run.scope.code.workspace.check_sandbox()?;
+    let mut log = std::mem::take(&mut *run.log());
+    if let Some(error) = log.failures.pop() {
         return Err(error);
     }
+
     let mut requests = Vec::new();
-    for reviewer in &plan.reviewers {
-        let diff = Batch::of(view.change().reviewable());
-        for task in Task::all(&plan, reviewer, diff, reviewer.model.assumed_limits()) {
-            requests.push(first_request(&plan, reviewer, &task)?);
+    for reviewer in &run.reviewers {
+        let diff = Batch::of(run.scope.change().reviewable());
+        for task in Task::all(&run, reviewer, diff, reviewer.model.assumed_limits()) {
+            requests.push(first_request(task.opening())?);
         }
     }
     let mut report = Report::about(request);
-    report.warnings.extend_from_slice(&plan.warnings);
-    report.files = unread(view.change(), "dry run");
-    let models = plan
-        .reviewers
-        .iter()
-        .map(|reviewer| reviewer.model.id.to_string());
-    crate::domain::extend_distinct(&mut report.models, models);
+    report.warnings.extend(log.warnings);
+    report.files = run.scope.unread_files("dry run");
+    report.models = log.models;
     Ok(Preview {
         requests,
-        guidance: plan.guidance,
+        guidance: run.guidance,
         report,
     })
 }
 
-fn first_request(plan: &Plan, reviewer: &Reviewer, task: &Task) -> Result<PlannedRequest> {
-    let opening = task.opening(plan, reviewer);
-    let setup = opening.setup(plan, false);
+fn first_request(opening: Opening) -> Result<PlannedRequest> {
+    let Reviewer { definition, model } = opening.reviewer;
+    let setup = opening.setup(false);
     let message = opening.messages.concat();
     let bytes = setup.bytes() + message.len();
     let input_tokens = model::tokens_in(bytes);
     Ok(PlannedRequest {
-        reviewer: reviewer.definition.name.clone(),
-        model: reviewer.model.id.to_string(),
-        destination: reviewer.model.destination()?,
+        reviewer: definition.name.clone(),
+        model: model.id.to_string(),
+        destination: model.destination()?,
         bytes,
         input_tokens,
-        cost_usd: reviewer
-            .model
-            .price()
-            .map(|price| price.of_input(input_tokens)),
+        cost_usd: model.price().map(|price| price.of_input(input_tokens)),
         tools: setup.tools.iter().map(|tool| tool.name).collect(),
         system: setup.system,
         message,

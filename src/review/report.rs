@@ -4,15 +4,15 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::merge::unread;
 use super::request::Request;
 use super::run::Run;
 use super::scope::Scope;
-use super::seen::Seen;
 use crate::domain::{ChangeMark, Finding, Usage, Verdict, extend_distinct};
 use crate::error::{Error, Kind};
-use crate::gate::{CaseState, Claims, Decision, HumanDecision, Review, Settled};
+use crate::gate::{Claims, HumanDecision, Review, Settled, Trigger};
 use crate::state::Key;
+
+const MOST_REMEMBERED: usize = 500;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Report {
@@ -72,17 +72,15 @@ impl Report {
 
     /// The range and its warnings, and nothing else yet.
     pub(super) fn about(request: &Request) -> Self {
-        Self {
+        let mut report = Self {
             label: request.range.label(),
-            is_from_ci: request.trigger == crate::gate::Trigger::Ci,
+            is_from_ci: request.trigger == Trigger::Ci,
             base: request.range.base.map(|id| id.to_string()),
             head: request.range.head.map(|id| id.to_string()),
-            claims: Claims {
-                warnings: request.warnings.clone(),
-                ..Claims::default()
-            },
             ..Self::default()
-        }
+        };
+        report.warnings = request.warnings.clone();
+        report
     }
 
     pub(super) fn of_failure(request: &Request, error: Error) -> Self {
@@ -94,95 +92,71 @@ impl Report {
 
     pub(super) fn of(
         run: &Run,
-        history: &CaseState,
         change: ChangeMark,
-        decision: Decision,
+        claims: Claims,
+        verdict: Verdict,
+        round: usize,
     ) -> Self {
-        let plan = run.plan;
-        let mut claims = decision.claims;
-        let of_gate = std::mem::replace(&mut claims.warnings, plan.request.warnings.clone());
+        let log = std::mem::take(&mut *run.log());
         let mut report = Self {
-            verdict: decision.verdict,
-            round: decision.round,
+            verdict,
+            round,
             change,
             claims,
-            models: run.models(),
+            models: log.models,
             cache_keys: run.results.used_keys(),
-            ..Self::about(plan.request)
+            ..Self::about(run.request)
         };
-        if history.hand_off().is_some() && !plan.scope.view.change().files.is_empty() {
-            let warning = "this branch is handed off to a person; this review does not change that";
-            report.warnings.push(warning.into());
-        }
-        report.warnings.extend_from_slice(&plan.warnings);
-        for error in run.failures() {
+        let earlier_warnings = run.request.warnings.iter().cloned().chain(log.warnings);
+        report.warnings.splice(0..0, earlier_warnings);
+        for error in log.failures {
             report.fail(error);
         }
-        report.warnings.extend(of_gate);
-        report.warnings.extend(run.warnings());
         report.warnings.extend(run.results.take_warnings());
         let made_no_request = run.meter.usage().requests == 0;
         report.cached = report.has_reviewable_files && made_no_request && report.error.is_none();
         report
     }
 
-    pub(super) fn of_settled(
-        request: &Request,
-        scope: &Scope,
-        settled: Settled,
-        now: &ChangeMark,
-    ) -> Self {
-        let mut report = Self::about(request);
-        report.change = now.clone();
-        let all_unread = |reason| unread(scope.view.change(), reason);
+    pub(super) fn of_settled(scope: &Scope, settled: Settled, change: ChangeMark) -> Self {
+        let mut report = Self::about(scope.request);
         match settled {
             Settled::SignedOff(decision) => {
                 report.verdict = Verdict::SignedOff;
                 report.sign_off = Some(decision.clone());
-                report.files = all_unread("signed off by a person");
+                report.files = scope.unread_files("signed off by a person");
             }
             Settled::HandedOff(review) => {
                 report = report.handed_off_by(review);
                 report.files = review.files.clone();
-                report.changed_since_hand_off = !review.change.is_same_change(now);
-                if report.changed_since_hand_off {
-                    report.files = all_unread("not reviewed: the branch is handed off");
+                if !review.change.is_same_change(&change) {
+                    report.changed_since_hand_off = true;
+                    report.files = scope.unread_files("not reviewed: the branch is handed off");
                 }
             }
         }
-        report
-    }
-
-    /// As much of a report as the state keeps.
-    pub fn of_record(review: &Review) -> Self {
-        let mut report = Self {
-            verdict: review.verdict,
-            head: Some(review.change.head.clone()),
-            change: review.change.clone(),
-            ..Self::default()
-        };
-        report.take_claims_of(review);
+        report.change = change;
         report
     }
 
     /// Repeats the review that spent the last round.
     pub fn handed_off_by(mut self, review: &Review) -> Self {
-        self.take_claims_of(review);
-        Self {
-            verdict: Verdict::HandedOff,
-            round: 2,
-            cached: true,
-            ..self
-        }
+        self.take_outcome_of(review);
+        self.verdict = Verdict::HandedOff;
+        self.round = 2;
+        self.cached = true;
+        self
     }
 
-    fn take_claims_of(&mut self, review: &Review) {
+    /// Fills in as much of a report as the state keeps.
+    pub(super) fn take_outcome_of(&mut self, review: &Review) {
+        self.verdict = review.verdict;
         self.findings = review.findings.clone();
         self.fixed = review.fixed.clone();
         self.criteria = review.criteria.clone();
     }
 
-    pub(super) fn with_cost(mut self, request: &Request, usage: Usage, time: Duration) -> Self {
+    pub(super) fn add_cost(&mut self, request: &Request, usage: Usage, time: Duration) {
         self.usage = usage;
         self.seconds = time.as_secs_f64();
         if let (Some(spent), Some(cap)) = (usage.cost_usd, request.settings.max_cost)
@@ -198,7 +172,6 @@ impl Report {
                 is unknown; add the model to `prices` in the user file";
             self.warnings.push(warning.to_owned());
         }
-        self
     }
 
     pub(super) fn warn_of_damage(&mut self, place: Option<String>) {
@@ -211,13 +184,10 @@ impl Report {
     /// The first failure is the error; others that differ are kept as warnings.
     fn fail(&mut self, error: Error) {
         self.verdict = self.verdict.max(Verdict::NotReviewed);
-        match &self.error {
-            None => self.error = Some(error),
-            Some(first) if first.message == error.message || error.kind == Kind::Deferred => {}
-            Some(_) => extend_distinct(
-                &mut self.warnings,
-                [format!("also failed: {}", error.message)],
-            ),
+        let first = self.error.get_or_insert_with(|| error.clone());
+        if first.message != error.message && error.kind != Kind::Deferred {
+            let warning = format!("also failed: {}", error.message);
+            extend_distinct(&mut self.warnings, [warning]);
         }
     }
 
@@ -243,5 +213,49 @@ impl Report {
         let findings = self.findings.iter().filter(|finding| finding.blocking);
         let criteria = self.criteria.iter().filter(|criterion| criterion.blocking);
         findings.count() + criteria.count()
+    }
+}
+
+/// What a branch's author has been shown. It changes a report's words, never its verdict.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Seen {
+    /// The ids of the findings that a push has shown, oldest first.
+    pub at_pushes: Vec<String>,
+    /// The first ids of the blockers that only a background review has reported.
+    pub only_ahead: Vec<String>,
+    /// A background review has asked a model since the last report that anyone saw.
+    pub was_reviewed_ahead: bool,
+}
+
+impl Seen {
+    /// Only a push shortens what was seen before. A review by hand shows every finding in full.
+    pub fn known_at(&self, trigger: Trigger) -> Self {
+        let mut known = self.clone();
+        if trigger != Trigger::Push {
+            known.at_pushes.clear();
+        }
+        known
+    }
+
+    /// `earlier` are the findings of the branch's previous report.
+    pub fn add(&mut self, earlier: &[Finding], report: &Report, trigger: Trigger) {
+        let is_ahead = trigger == Trigger::Ahead;
+        let has_asked = report.usage.requests > 0;
+        self.was_reviewed_ahead = is_ahead && (self.was_reviewed_ahead || has_asked);
+        for finding in &report.findings {
+            let is_new =
+                || finding.carried_from.is_none() && earlier.iter().all(|it| it.id != finding.id);
+            if !is_ahead {
+                self.only_ahead.retain(|id| id != finding.first_id());
+            } else if finding.blocking && is_new() {
+                extend_distinct(&mut self.only_ahead, [finding.id.clone()]);
+            }
+            if trigger == Trigger::Push {
+                extend_distinct(&mut self.at_pushes, [finding.id.clone()]);
+            }
+        }
+        for ids in [&mut self.at_pushes, &mut self.only_ahead] {
+            ids.drain(..ids.len().saturating_sub(MOST_REMEMBERED));
+        }
     }
 }

@@ -119,7 +119,7 @@ impl<'a> Request<'a> {
             .admitting_unpriced(self.settings.is_cap_only_the_teams);
         match self.trigger {
             Trigger::Push => meter.start_clock_at(self.started),
-            // A push may join it, so a stall is met as soon as in the hook.
+            // A push may come to wait for it, so it retries a stalled request as soon as the hook would.
             Trigger::Ahead => meter = meter.awaited(self.settings.timeout.unwrap_or(HOOK_TIMEOUT)),
             Trigger::ByHand | Trigger::Ci | Trigger::Eval => {}
         }
@@ -135,12 +135,8 @@ impl<'a> Request<'a> {
     }
 
     /// The base, if this range shows whether the branch's earlier work has been merged.
-    pub fn own_base(&self) -> Option<Oid> {
-        if self.range.own {
-            self.range.base
-        } else {
-            None
-        }
+    pub(super) fn own_base(&self) -> Option<Oid> {
+        self.range.base.filter(|_| self.range.own)
     }
 
     pub fn branch_name(&self) -> &str {
@@ -170,13 +166,11 @@ impl<'a> Request<'a> {
         Ok(format!("{}..{}", hex(old), self.range.head_tree))
     }
 
-    /// Names even a change that is too large to build, since a person must be able to accept it.
+    /// Works for a change that is too large to build, since a person must be able to sign it off.
     pub fn mark(&self) -> Result<ChangeMark> {
+        let id = self.change().map(|change| change.id.clone());
         Ok(ChangeMark {
-            id: self
-                .change()
-                .map(|change| change.id.clone())
-                .unwrap_or_default(),
+            id: id.unwrap_or_default(),
             trees: self.trees()?,
             head: hex(self.range.head),
         })

@@ -1,121 +1,224 @@
-//! What all the model contexts of one review share: the plan, the bill, results and failures.
+//! What all the model contexts of one review share: reviewers, criteria, limits and the bill.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
-use super::plan::Plan;
-use super::slots::Slots;
-use crate::domain::extend_distinct;
+use super::prompt;
+use super::request::Request;
+use super::reviewer::{Reviewer, definitions};
+use super::scope::Scope;
+use crate::domain::{Criterion, extend_distinct};
 use crate::error::{Error, Kind, Result};
-use crate::model::{Limits, Meter, Model, ModelId};
+use crate::gate::{Earlier, Policy};
+use crate::inputs::criteria;
+use crate::inputs::guidance::Guidance;
+use crate::model::{self, Limits, Meter, Model, ModelId, Models};
 use crate::progress::Event;
 use crate::state::{Key, Reservation, Results};
 use crate::system::parallel::lock;
 
+/// The size of the protocol and the tools' descriptions.
+const OUR_PROMPT_BYTES: usize = 4500;
+const SMALLEST_DIFF_BUDGET: usize = 1500;
+
 pub struct Run<'a> {
-    pub plan: &'a Plan<'a>,
+    pub request: &'a Request<'a>,
+    pub policy: Policy,
+    pub scope: Scope<'a>,
+    pub earlier: Earlier,
+    /// Empty when no file can be reviewed, or after a failure. The secret scan still runs.
+    pub reviewers: Vec<Reviewer>,
+    pub challenge_model: Option<Arc<Model>>,
+    pub fallback_model: Option<Arc<Model>>,
+    pub criteria: Vec<Criterion>,
+    /// For the whole of the scope, so that reviewers and challengers get the same.
+    pub guidance: Guidance,
+    /// The guidance as it is added to their instructions.
+    pub team_rules: String,
     pub meter: &'a Meter<'a>,
     pub results: Results,
-    pub slots: Slots,
-    models: Mutex<Vec<String>>,
-    warnings: Mutex<Vec<String>>,
-    failures: Mutex<Vec<Error>>,
-    /// Models that no request can reach, each with the reason.
-    unusable: Mutex<Vec<(ModelId, Error)>>,
+    log: Mutex<Log>,
+    /// How many more contexts may talk to a model now.
+    free_slots: Mutex<usize>,
+    slot_freed: Condvar,
+}
+
+/// What the contexts note as they go.
+#[derive(Default)]
+pub struct Log {
+    pub models: Vec<String>,
+    pub warnings: Vec<String>,
+    pub failures: Vec<Error>,
+    /// Models that no request can reach, so that a bad key is found once and not for each batch.
+    pub unusable: Vec<(ModelId, Error)>,
+}
+
+/// One of the `jobs` contexts that may talk at a time. It is free again when dropped.
+pub struct Slot<'a>(&'a Run<'a>);
+
+impl Drop for Slot<'_> {
+    fn drop(&mut self) {
+        *lock(&self.0.free_slots) += 1;
+        self.0.slot_freed.notify_one();
+    }
 }
 
 impl<'a> Run<'a> {
-    pub fn new(plan: &'a Plan<'a>, meter: &'a Meter<'a>) -> Self {
-        let results = if plan.policy.keeps_state {
-            plan.request.store().results(plan.policy.replays)
+    /// In place of the `models` there may be the reason why none is asked.
+    pub fn new(
+        scope: Scope<'a>,
+        earlier: Earlier,
+        branch_criteria: &[String],
+        models: Result<&Models>,
+        meter: &'a Meter<'a>,
+    ) -> Self {
+        let request = scope.request;
+        let policy = request.policy();
+        let results = if policy.keeps_state {
+            request.store().results(policy.replays)
         } else {
             Results::new(None, false)
         };
-        let run = Self {
-            plan,
+        let mut warnings = scope.change().warnings.clone();
+        let of_team = criteria::from_values(&request.settings.repository_criteria, &mut warnings);
+        let given = request.given_criteria.iter();
+
+        let mut run = Self {
+            request,
+            policy,
+            scope,
+            earlier,
+            reviewers: Vec::new(),
+            challenge_model: None,
+            fallback_model: None,
+            criteria: criteria::numbered(given.chain(branch_criteria).chain(&of_team)),
+            guidance: Guidance::default(),
+            team_rules: String::new(),
             meter,
             results,
-            slots: Slots::new(plan.request.settings.jobs),
-            models: Mutex::default(),
-            warnings: Mutex::default(),
-            failures: Mutex::new(Vec::from_iter(plan.failure.clone())),
-            unusable: Mutex::default(),
+            log: Mutex::default(),
+            free_slots: Mutex::new(request.settings.jobs),
+            slot_freed: Condvar::new(),
         };
-        for reviewer in &plan.reviewers {
-            run.note_model(&reviewer.model);
+        if let Err(error) = models.and_then(|models| run.load_reviewers(models, &mut warnings)) {
+            run.fail(error);
         }
+        run.warn(warnings);
         run
+    }
+
+    fn load_reviewers(&mut self, models: &Models, warnings: &mut Vec<String>) -> Result<()> {
+        if let Some(error) = &self.scope.failure {
+            return Err(error.clone());
+        }
+        if !self.scope.has_reviewable_files() {
+            return Ok(());
+        }
+        let change = self.scope.change();
+        let mut reviewers = Vec::new();
+        for definition in definitions(self.request, Some(change), warnings)? {
+            let own_model = definition.model.as_deref();
+            let (model, warning) = models.for_reviewer(&definition.name, own_model)?;
+            warnings.extend(warning);
+            reviewers.push(Reviewer { definition, model });
+        }
+        self.challenge_model = models.challenger()?;
+        self.fallback_model = models.fallback()?;
+
+        // Guidance may take a quarter of the smallest context.
+        let models = reviewers.iter().map(|it| &it.model);
+        let models = models.chain(&self.challenge_model);
+        let smallest = models.map(|it| input_bytes(it.assumed_limits())).min();
+        let guidance = self.request.guidance()?.for_change(change)?;
+        self.guidance = guidance.fit(smallest.unwrap_or_default() / 4, warnings);
+        self.team_rules = prompt::team_rules(&self.guidance);
+
+        for reviewer in &reviewers {
+            self.note_model(&reviewer.model);
+        }
+        self.reviewers = reviewers;
+        Ok(())
+    }
+
+    pub fn offers_scripts(&self) -> bool {
+        self.request.settings.commands.allows_scripts && !self.request.experiment.without_tools
+    }
+
+    /// Names all that shapes this reviewer's answers, besides the code.
+    pub fn key_of(&self, reviewer: &Reviewer) -> Key {
+        let key = reviewer.key(self.request, &self.criteria);
+        if self.team_rules.is_empty() {
+            return key;
+        }
+        key.and([&self.team_rules])
+    }
+
+    /// The bytes of diff for one context: half of what the prompt leaves. The rest is for reading.
+    pub fn diff_budget(&self, reviewer: &Reviewer, limits: Limits) -> usize {
+        let criteria: usize = self.criteria.iter().map(|it| it.text.len()).sum();
+        let instructions = reviewer.definition.prompt.len() + self.team_rules.len();
+        let room = input_bytes(limits).saturating_sub(OUR_PROMPT_BYTES + instructions + criteria);
+        let most = model::bytes_in(self.request.settings.batch_tokens);
+        (room / 2).max(SMALLEST_DIFF_BUDGET).min(most)
+    }
+
+    /// A model that cannot be reached fails later, in its context, where the fallback can take over.
+    pub fn limits_of(&self, model: &Model) -> Limits {
+        let limits = model.limits(self.meter);
+        limits.unwrap_or_else(|_| model.assumed_limits())
+    }
+
+    /// Fails if the push leaves all questions to a background review.
+    pub fn may_ask(&self) -> Result<()> {
+        if self.policy.defers {
+            return Err(Error::new("left to a background review").kind(Kind::Deferred));
+        }
+        Ok(())
+    }
+
+    /// Waits for any other run that is making this result, unless the push must not wait.
+    pub fn wait_for_other_run(&self, key: &Key) -> Result<Option<Reservation>> {
+        if self.policy.defers {
+            return Ok(None);
+        }
+        let time_left = self.meter.time_left()?;
+        self.results.reserve(key, time_left, self.meter.progress)
+    }
+
+    /// Its holder must wait for nothing but the model and its tools.
+    pub fn take_slot(&self) -> Slot<'_> {
+        let free = lock(&self.free_slots);
+        let waited = self.slot_freed.wait_while(free, |free| *free == 0);
+        *waited.unwrap_or_else(PoisonError::into_inner) -= 1;
+        Slot(self)
     }
 
     pub fn report(&self, event: Event) {
         self.meter.progress.report(event);
     }
 
-    /// Comes before each question to a model.
-    pub fn may_ask(&self) -> Result<()> {
-        if self.plan.policy.defers {
-            return Err(Error::new("left to a background review").kind(Kind::Deferred));
-        }
-        Ok(())
+    pub fn log(&self) -> MutexGuard<'_, Log> {
+        lock(&self.log)
     }
 
-    /// Waits for any other run that is making this result, unless this one waits for nothing.
-    pub fn wait_for_other_run(&self, key: &Key) -> Result<Option<Reservation>> {
-        if self.plan.policy.defers {
-            return Ok(None);
-        }
-        self.results
-            .reserve(key, self.meter.time_left()?, self.meter.progress)
-    }
-
-    /// A model that cannot be reached fails later, in its context, where the fallback can take over.
-    pub fn limits_of(&self, model: &Model) -> Limits {
-        model
-            .limits(self.meter)
-            .unwrap_or_else(|_| model.assumed_limits())
-    }
-
-    /// For the report.
     pub fn warn(&self, warnings: Vec<String>) {
-        extend_distinct(&mut lock(&self.warnings), warnings);
-    }
-
-    pub fn warnings(&self) -> Vec<String> {
-        lock(&self.warnings).clone()
+        extend_distinct(&mut self.log().warnings, warnings);
     }
 
     pub fn note_model(&self, model: &Model) {
-        extend_distinct(&mut lock(&self.models), [model.id.to_string()]);
-    }
-
-    pub fn models(&self) -> Vec<String> {
-        lock(&self.models).clone()
+        extend_distinct(&mut self.log().models, [model.id.to_string()]);
     }
 
     /// The review goes on, but can no longer approve.
     pub fn fail(&self, error: Error) {
-        lock(&self.failures).push(error);
-    }
-
-    pub fn failures(&self) -> Vec<Error> {
-        lock(&self.failures).clone()
+        self.log().failures.push(error);
     }
 
     pub fn has_failed(&self) -> bool {
-        !lock(&self.failures).is_empty()
+        !self.log().failures.is_empty()
     }
+}
 
-    /// Runs `talk`, unless the model has failed for good: a bad key is found once, and not once
-    /// for each batch.
-    pub fn if_usable<T>(&self, model: &Model, talk: impl FnOnce() -> Result<T>) -> Result<T> {
-        if let Some((_, error)) = lock(&self.unusable).iter().find(|(id, _)| *id == model.id) {
-            return Err(error.clone());
-        }
-        let result = talk();
-        if let Err(error) = &result
-            && error.kind.is_lasting()
-        {
-            lock(&self.unusable).push((model.id.clone(), error.clone()));
-        }
-        result
-    }
+/// How much a request to such a model may hold.
+pub fn input_bytes(limits: Limits) -> usize {
+    model::bytes_in(limits.context_tokens.saturating_sub(limits.output_tokens))
 }

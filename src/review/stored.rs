@@ -1,54 +1,55 @@
-//! Reads what the gate remembers before a review, and records events after it.
+//! Reads the state before a review, and records its events, its bill and its report after it.
 
 use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
 
-use super::report::Report;
+use serde::{Deserialize, Serialize};
+
+use super::report::{Report, Seen};
 use super::request::Request;
-use super::view::View;
+use super::scope::Scope;
 use crate::domain::Verdict;
-use crate::error::Result;
-use crate::gate::{Bill, Decision, Event, State, Trigger, Work};
+use crate::error::{Error, Kind, Result};
+use crate::gate::{Bill, Event, RoundCount, State, Trigger, Work};
 use crate::git::Repo;
 use crate::model::Meter;
 use crate::state::{LockedBranch, LockedJournal, Store};
 
-#[derive(Default)]
 pub struct Stored {
     pub state: State,
     /// The branch's own.
     pub criteria: Vec<String>,
 }
 
-/// The state while a decision is made. No other process changes it meanwhile.
-pub enum Latest {
+/// The state while no other process can change it.
+pub enum Locked {
     Journal(LockedJournal),
     /// CI keeps each pull request apart, by name.
-    Request(Box<LockedBranch>, State),
+    PullRequest(Box<LockedBranch>),
     /// For `eval`, and for a check that records nothing.
     Unkept(State),
 }
 
-pub fn lock(request: &Request) -> Result<Latest> {
+pub fn lock(request: &Request) -> Result<Locked> {
     let store = request.store();
-    match request.trigger {
-        Trigger::Eval => Ok(Latest::Unkept(State::default())),
-        Trigger::ByHand | Trigger::Push | Trigger::Ahead => {
-            Ok(Latest::Journal(store.lock_journal()?))
-        }
+    Ok(match request.trigger {
+        Trigger::ByHand | Trigger::Push | Trigger::Ahead => Locked::Journal(store.lock_journal()?),
         Trigger::Ci => {
             let name = request.range.branch.as_deref();
-            let locked = store.branches().lock(name, request.own_base())?;
-            let state = locked.branch.state.clone();
-            Ok(Latest::Request(Box::new(locked), state))
+            Locked::PullRequest(Box::new(store.branches().lock(name, request.own_base())?))
         }
-    }
+        Trigger::Eval => Locked::Unkept(State::default()),
+    })
 }
 
 pub fn read(request: &Request) -> Result<Stored> {
     let (state, criteria) = match lock(request)? {
-        Latest::Journal(locked) => (locked.journal.state, branch_criteria(request)?),
-        Latest::Request(locked, state) => (state, locked.branch.criteria),
-        Latest::Unkept(state) => (state, Vec::new()),
+        Locked::Journal(locked) => {
+            let criteria = lock_criteria(request)?.map(|it| it.branch.criteria);
+            (locked.journal.state, criteria.unwrap_or_default())
+        }
+        Locked::PullRequest(locked) => (locked.branch.state, locked.branch.criteria),
+        Locked::Unkept(state) => (state, Vec::new()),
     };
     Ok(Stored { state, criteria })
 }
@@ -57,17 +58,15 @@ pub fn read(request: &Request) -> Result<Stored> {
 pub fn peek(request: &Request) -> Result<Stored> {
     let store = request.store();
     let name = request.range.branch.as_deref();
-    if request.trigger == Trigger::Ci {
+    let (state, criteria) = if request.trigger == Trigger::Ci {
         let branch = store.branches().peek(name, request.own_base())?;
-        return Ok(Stored {
-            state: branch.state,
-            criteria: branch.criteria,
-        });
-    }
-    Ok(Stored {
-        state: store.peek_state()?,
-        criteria: store.criteria().peek(name, request.own_base())?.criteria,
-    })
+        (branch.state, branch.criteria)
+    } else {
+        let state = store.peek_state()?;
+        let branch = store.criteria().peek(name, request.own_base())?;
+        (state, branch.criteria)
+    };
+    Ok(Stored { state, criteria })
 }
 
 /// As much as can be read, whatever is damaged or locked.
@@ -78,57 +77,55 @@ pub fn salvage(request: &Request) -> Result<Stored> {
     })
 }
 
-fn branch_criteria(request: &Request) -> Result<Vec<String>> {
-    let kept = request.store().criteria();
-    if kept.is_unused() {
-        return Ok(Vec::new());
+/// `None` when no branch has criteria.
+fn lock_criteria(request: &Request) -> Result<Option<LockedBranch>> {
+    let files = request.store().criteria();
+    if files.is_unused() {
+        return Ok(None);
     }
     let name = request.range.branch.as_deref();
-    Ok(kept.lock(name, request.own_base())?.branch.criteria)
+    files.lock(name, request.own_base()).map(Some)
 }
 
-/// Notes what the branch holds, so that a namesake after its merge does not inherit from it.
-fn note_reviewed(request: &Request, view: &View) -> Result<()> {
-    let store = request.store();
-    let kept = if request.trigger == Trigger::Ci {
-        store.branches()
-    } else {
-        store.criteria()
-    };
-    let Some(head) = request.range.head else {
-        return Ok(());
-    };
-    if kept.is_unused() {
-        return Ok(());
-    }
-    let mut locked = kept.lock(request.range.branch.as_deref(), request.own_base())?;
-    if request.trigger != Trigger::Ci && locked.branch.criteria.is_empty() {
-        return Ok(());
-    }
-    locked.branch.identity.note_reviewed(head, view.change());
-    locked.save()
-}
-
-impl Latest {
+impl Locked {
     pub fn state(&self) -> &State {
         match self {
             Self::Journal(locked) => &locked.journal.state,
-            Self::Request(_, state) | Self::Unkept(state) => state,
+            Self::PullRequest(locked) => &locked.branch.state,
+            Self::Unkept(state) => state,
         }
     }
 
-    pub fn record(self, work: &Work, events: &[Event]) -> Result<()> {
+    pub fn record(&mut self, work: &Work, events: &[Event]) -> Result<()> {
         match self {
-            _ if events.is_empty() => Ok(()),
-            Self::Journal(mut locked) => locked.record(work, events),
-            Self::Request(mut locked, _) => {
+            Self::Journal(locked) if !events.is_empty() => locked.record(work, events),
+            Self::PullRequest(locked) if !events.is_empty() => {
                 for event in events {
                     locked.branch.record(event.clone());
                 }
                 locked.save()
             }
-            Self::Unkept(_) => Ok(()),
+            _ => Ok(()),
         }
+    }
+
+    /// Also notes what the branch holds, so that a new branch of that name inherits nothing
+    /// once this one is merged.
+    pub fn record_round(mut self, scope: &Scope, work: &Work, count: &RoundCount) -> Result<()> {
+        self.record(work, &count.events)?;
+        let Some(head) = scope.request.range.head.filter(|_| count.round > 0) else {
+            return Ok(());
+        };
+        let mut locked = match self {
+            Self::PullRequest(locked) => *locked,
+            Self::Journal(_) => match lock_criteria(scope.request)? {
+                Some(locked) if !locked.branch.criteria.is_empty() => locked,
+                _ => return Ok(()),
+            },
+            Self::Unkept(_) => return Ok(()),
+        };
+        locked.branch.identity.note_reviewed(head, scope.change());
+        locked.save()
     }
 }
 
@@ -144,21 +141,6 @@ pub fn record_skip(
     };
     let mut locked = Store::open(repo, state_dir).lock_journal()?;
     locked.record(&work, &[Event::Skipped(reason.to_owned())])
-}
-
-pub fn record(
-    request: &Request,
-    view: &View,
-    latest: Latest,
-    work: &Work,
-    decision: &Decision,
-) -> Result<()> {
-    let is_kept = !matches!(latest, Latest::Unkept(_));
-    latest.record(work, &decision.events)?;
-    if is_kept && decision.round > 0 {
-        note_reviewed(request, view)?;
-    }
-    Ok(())
 }
 
 /// A review that is stopped has no report, but what it used has been paid for.
@@ -187,4 +169,93 @@ pub fn record_bill(request: &Request, report: &Report, meter: &Meter) -> Result<
     };
     let work = Work::named(request.branch_name());
     lock(request)?.record(&work, &[Event::Ran(bill)])
+}
+
+/// A branch's last report, for `show` and `status`.
+#[derive(Serialize, Deserialize)]
+pub struct SavedReport {
+    /// When the review began, written like the time of a decision.
+    pub started: String,
+    error: Option<String>,
+    hint: Option<String>,
+    #[serde(default)]
+    is_deferred: bool,
+    seen: Option<Seen>,
+    #[serde(flatten)]
+    pub report: Report,
+}
+
+impl SavedReport {
+    /// The report, with the parts that are stored beside it.
+    pub fn into_report(self) -> Report {
+        let mut report = self.report;
+        report.seen = self.seen.unwrap_or_default().known_at(Trigger::ByHand);
+        report.error = self.error.map(Error::new);
+        if let Some(error) = &mut report.error {
+            error.hint = self.hint;
+            if self.is_deferred {
+                error.kind = Kind::Deferred;
+            }
+        }
+        report
+    }
+}
+
+/// Also tells `report` what its reader has seen before.
+pub fn save_report(request: &Request, report: &mut Report) -> Result<()> {
+    if !request.trigger.has_journal() {
+        return Ok(());
+    }
+    let reports = request.store().reports();
+    // If the previous report is damaged, everything is shown in full.
+    let previous = reports.of_branch::<SavedReport>(request.branch_name());
+    let (mut seen, earlier) = match previous {
+        Ok(Some(_)) if report.verdict == Verdict::NothingToReview && report.fixed.is_empty() => {
+            return Ok(());
+        }
+        Ok(Some(it)) => (it.seen.unwrap_or_default(), it.report.claims.findings),
+        _ => (Seen::default(), Vec::new()),
+    };
+    report.seen = seen.known_at(request.trigger);
+    seen.add(&earlier, report, request.trigger);
+
+    let started = SystemTime::now() - Duration::from_secs_f64(report.seconds);
+    let saved = SavedReport {
+        started: humantime::format_rfc3339_seconds(started).to_string(),
+        error: report.error.as_ref().map(|error| error.message.clone()),
+        hint: report.error.as_ref().and_then(|error| error.hint.clone()),
+        is_deferred: report.is_deferred(),
+        seen: Some(seen),
+        report: report.clone(),
+    };
+    reports.put(request.branch_name(), &saved)
+}
+
+/// The current branch's, or else the newest of the same commit.
+pub fn last_report(repo: &Repo, store: &Store) -> Result<Option<SavedReport>> {
+    let reports = store.reports();
+    if let Some(branch) = repo.current_branch()
+        && let Some(saved) = reports.of_branch(&branch)?
+    {
+        return Ok(Some(saved));
+    }
+    let Ok(head) = repo.resolve("HEAD") else {
+        return Ok(None);
+    };
+    let mut found = Vec::new();
+    let mut unreadable = None;
+    for saved in reports.all::<SavedReport>() {
+        match saved {
+            Ok(saved) if saved.report.head == Some(head.to_string()) => found.push(saved),
+            Ok(_) => {}
+            Err(error) => unreadable = Some(error),
+        }
+    }
+    let is_review = |it: &SavedReport| it.report.verdict != Verdict::NothingToReview;
+    found.sort_by_key(|it| (is_review(it), it.started.clone()));
+    match (found.pop(), unreadable) {
+        // The unreadable report may have been this commit's.
+        (None, Some(error)) => Err(error),
+        (newest, _) => Ok(newest),
+    }
 }

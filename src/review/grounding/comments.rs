@@ -47,10 +47,8 @@ impl Place {
 }
 
 fn extension(path: &str) -> String {
-    file_name(path)
-        .rsplit_once('.')
-        .map(|(_, ending)| ending.to_lowercase())
-        .unwrap_or_default()
+    let (_, ending) = file_name(path).rsplit_once('.').unwrap_or_default();
+    ending.to_lowercase()
 }
 
 pub fn is_document(path: &str) -> bool {
@@ -99,14 +97,13 @@ pub fn code_only(path: &str, text: &str) -> String {
     let mut code = String::new();
     while let Some(first) = rest.chars().next() {
         let before = &text[..text.len() - rest.len()];
-        let opened = markers
-            .iter()
-            .find(|(open, place, _)| rest.starts_with(open) && place.follows(before));
+        let mut markers = markers.iter();
+        let opened =
+            markers.find(|(open, place, _)| rest.starts_with(open) && place.follows(before));
         let length = match opened {
             Some((open, _, close)) => {
-                let length = rest[open.len()..]
-                    .find(close)
-                    .map_or(rest.len(), |at| open.len() + at + close.len());
+                let inside = rest[open.len()..].find(close);
+                let length = inside.map_or(rest.len(), |at| open.len() + at + close.len());
                 // Triple quotes in the middle of a statement hold a value, such as a query.
                 let line_so_far = code.rsplit('\n').next().unwrap_or_default();
                 let is_value = open == close && !line_so_far.trim().is_empty();
@@ -140,54 +137,4 @@ fn string_length(text: &str, quote: char) -> Option<usize> {
         is_escaped = !is_escaped && character == '\\';
     }
     None
-}
-
-#[cfg(test)]
-mod tests {
-    use super::code_only;
-
-    #[test]
-    fn a_mark_inside_a_word_opens_no_comment() {
-        for (path, code) in [
-            (
-                "Makefile",
-                "SOURCES = $(wildcard src/*.c)\nCFLAGS += -DSAFE\n",
-            ),
-            (
-                "Dockerfile",
-                "RUN curl https://a/b#c && rm -rf /*\nUSER app\n",
-            ),
-            (".gitignore", "/*\n!/src\n"),
-            ("a.sh", "[ $# = 1 ] && echo ${1#x} ok\n"),
-            (
-                "a.css",
-                "#main { background: url(http://a/b); color: #fff }\n",
-            ),
-            ("a.js", "ok = /^https?:\\/\\//.test(a) && b;\n"),
-            ("a.py", "f(start=begin)\ng()\n"),
-            ("a.cu", "#define SAFE 1\n"),
-        ] {
-            assert_eq!(code_only(path, code), code, "{path}");
-        }
-        assert_eq!(code_only("Makefile", "#safe\nA = 1 # safe\n"), "\nA = 1 \n");
-        assert_eq!(
-            code_only("a.php", "  /* safe\n */ f(); // safe"),
-            "  \n f(); "
-        );
-    }
-
-    #[test]
-    fn comments_go_and_strings_and_lines_stay() {
-        assert_eq!(
-            code_only("a.c", "#if X\nf(\"http://a\"); // safe\n/* a\n b */ g();"),
-            "#if X\nf(\"http://a\"); \n\n g();"
-        );
-        assert_eq!(
-            code_only(
-                "a.py",
-                "\"\"\"Safe.\nReally.\"\"\"\nq = \"\"\"x\"\"\" # ok\na // b"
-            ),
-            "\n\nq = \"\"\"x\"\"\" \na // b"
-        );
-    }
 }

@@ -1,6 +1,43 @@
-//! What a review cost.
+//! What goes with a request to a model: its effort, its tools and its cost.
 
+use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// How hard a model is asked to think, lowest first. No provider has every level.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, ValueEnum)]
+pub enum Effort {
+    None,
+    Minimal,
+    Low,
+    Medium,
+    High,
+    Xhigh,
+    Max,
+}
+
+impl Effort {
+    /// As the vendors write it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::None => "none",
+            Self::Minimal => "minimal",
+            Self::Low => "low",
+            Self::Medium => "medium",
+            Self::High => "high",
+            Self::Xhigh => "xhigh",
+            Self::Max => "max",
+        }
+    }
+}
+
+/// A tool as it is described to a model.
+#[derive(Clone)]
+pub struct ToolSpec {
+    pub name: &'static str,
+    pub description: String,
+    pub schema: Value,
+}
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Usage {
