@@ -23,7 +23,7 @@ pub struct Evidence {
     /// How often the file held this text. If it is fewer later, the quoted copy may be the one
     /// that went.
     pub copies: usize,
-    /// Digests of the line above and the line below, which tell this place from another with the same text.
+    /// Digests of the lines above and below, which tell this place from a copy elsewhere.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub neighbours: Vec<String>,
 }

@@ -88,10 +88,10 @@ pub enum Challenge {
 pub struct Origin {
     /// The commits that last changed its file. They tie it to its case.
     pub marks: Vec<Mark>,
-    /// The commits that were still to be pushed when it first blocked. Any of them may be its cause.
+    /// The commits that were still to be pushed when it first blocked. Any may be its cause.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub blocked_commits: Vec<Mark>,
-    /// The range in which it was found wrote the code that it quotes.
+    /// The quoted code was written by the range in which it was found.
     pub is_new_code: bool,
 }
 

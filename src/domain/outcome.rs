@@ -1,4 +1,4 @@
-//! What comes of a review: the readers' answers, the verdict, and the settings that say what blocks.
+//! What comes of a review: the readers' answers, the verdict, and the settings for what blocks.
 
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};

@@ -33,10 +33,10 @@ pub struct Claims {
 }
 
 impl Claims {
-    /// Worst first.
+    /// Puts the worst first.
     pub(super) fn sort(&mut self) {
-        self.findings
-            .sort_by_key(|it| (it.severity, it.file.clone(), it.line));
+        let order = |it: &Finding| (it.severity, it.file.clone(), it.line);
+        self.findings.sort_by_key(order);
     }
 
     /// Removes the finding with this id, and returns it.
@@ -132,6 +132,7 @@ pub fn weigh(claims: &mut Claims, earlier: &Earlier, change: &ChangeMark, policy
     apply_dismissals(claims, earlier);
 }
 
+/// `is_same_change` says that the blocker was last checked against this very change.
 fn carry(claims: &mut Claims, blocker: &OpenBlocker, is_same_change: bool, policy: &Policy) {
     let recorded = &blocker.recorded;
     let present_id = &blocker.present.as_ref().unwrap_or(recorded).id;
@@ -159,7 +160,7 @@ fn carry(claims: &mut Claims, blocker: &OpenBlocker, is_same_change: bool, polic
     claims.findings.push(carried);
 }
 
-/// A new claim on a blocker's line is joined to the old one, so that refuting it alone clears nothing.
+/// Joins a new claim on a blocker's line to the old one, so that both must be refuted.
 fn with_recorded_claim(reported: Finding, recorded: &Finding) -> Finding {
     if recorded.is_secret {
         return reported;

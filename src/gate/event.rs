@@ -126,7 +126,7 @@ pub struct Refutation {
 pub struct CaseState {
     /// The blocking reviews since the case was opened or reset.
     pub rounds: Vec<Review>,
-    /// The changes that have spent a round, in any case.
+    /// The changes that have spent a round, in this case or another.
     pub counted: Vec<String>,
     /// What blocked and has not been cleared.
     pub outstanding: Vec<Finding>,

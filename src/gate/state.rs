@@ -18,7 +18,7 @@ pub struct State {
     #[serde(rename = "lines")]
     pub cases: Vec<Case>,
     pub blockers: Vec<Blocker>,
-    /// Blockers that were fixed or refuted. Each is open again wherever its code is, without the fix.
+    /// Blockers that were fixed or refuted. Each is open again where its code lacks the fix.
     #[serde(rename = "dormant")]
     pub cleared: Vec<Finding>,
     /// The changes that have spent a round.
@@ -143,7 +143,7 @@ impl State {
         Some(&of_branch.or_else(of_work)?.review)
     }
 
-    /// The marks of all that goes with commits: the open cases, and dismissed criteria.
+    /// The marks of the open cases and blockers, and of dismissed criteria.
     pub fn marks(&self) -> impl Iterator<Item = &Mark> {
         let of_cases = self.cases.iter().flat_map(|case| &case.marks);
         let of_blockers = self.blockers.iter().flat_map(Blocker::marks);

@@ -6,7 +6,8 @@ use super::policy::Policy;
 use super::rulings::{Challenged, apply_rulings, join_repeats};
 use crate::domain::{Challenge, ChangeMark, Finding, Mark, Status, Verdict, extend_distinct};
 
-/// The one place where a verdict is made. A block outranks a failure, and a failure is never an approval.
+/// The one place where a verdict is made.
+/// A block outranks a failure, and a failure is never an approval.
 pub fn verdict(claims: &Claims, is_handed_off: bool) -> Verdict {
     let has_blocker = claims.findings.iter().any(|finding| finding.blocking)
         || claims.criteria.iter().any(|criterion| criterion.blocking);

@@ -102,7 +102,7 @@ impl Batch {
         String::from_iter(parts.flat_map(|part| ["=== ", &part.header, "\n", &part.body]))
     }
 
-    /// As few batches as fit, as even as they can be, and in order so that neighbours stay together.
+    /// As few batches as fit, as even as they can be, and with neighbours kept together.
     pub fn split(&self, budget: usize) -> Vec<Self> {
         let parts = self.pieces(budget);
         let fewest = pack(&parts, budget).len();
@@ -116,7 +116,7 @@ impl Batch {
         evenest.into_iter().flatten().map(batch).collect()
     }
 
-    /// A file that fits in `budget` stays whole. A larger one is cut small, so that it spreads evenly.
+    /// A file that fits in `budget` stays whole. A larger one is cut small, to spread evenly.
     fn pieces(&self, budget: usize) -> Vec<Part> {
         let mut pieces = Vec::new();
         for part in &self.parts {
@@ -136,7 +136,7 @@ impl Batch {
         (can_shrink && halves.len() > 1).then_some(halves)
     }
 
-    /// As much as fits. If not all does, the pieces that hold `quotes` come first, then their files.
+    /// As much as fits: first the pieces that hold `quotes`, then the rest of their files.
     pub fn excerpt(&self, budget: usize, quotes: &[&Evidence]) -> Self {
         let mut parts = self.pieces(budget);
         if self.bytes() > budget {

@@ -201,14 +201,34 @@ struct Tally {
     sent_back: Vec<String>,
 }
 
+impl Tally {
+    /// Fails once the model has had enough tries. The reasons are those of its rejected calls.
+    fn count_turn(
+        &mut self,
+        has_progress: bool,
+        submission: Option<String>,
+        other: Option<String>,
+    ) -> Result<()> {
+        self.sent_back.extend(submission.clone());
+        self.idle_turns = if has_progress { 0 } else { self.idle_turns + 1 };
+        let reason = submission.or(other).unwrap_or_default();
+        if self.sent_back.len() >= MOST_REJECTIONS {
+            return Err(rejected("submission was", MOST_REJECTIONS, &reason));
+        }
+        if self.idle_turns >= MOST_REJECTIONS {
+            return Err(rejected("calls were", MOST_REJECTIONS, &reason));
+        }
+        Ok(())
+    }
+}
+
 impl Dialogue<'_> {
     fn talk(&mut self, inbox: &mut Inbox, replies: &Replies) -> Result<()> {
         let (run, opening) = (self.run, self.opening);
         let Reviewer { definition, model } = opening.reviewer;
         let max_turns = run.request.settings.max_turns(definition.max_turns);
-        let meter = run
-            .meter
-            .booking_to(&definition.name, &model.id.to_string());
+        let model_name = model.id.to_string();
+        let meter = run.meter.booking_to(&definition.name, &model_name);
         // A reviewer leaves time for its claims to be checked.
         let share_of_time = match opening.reader {
             Reader::First => 0.7,
@@ -221,7 +241,7 @@ impl Dialogue<'_> {
         let mut conversation: Box<dyn Conversation> = model.converse(setup, &meter)?;
         let mut longest_turn = Duration::ZERO;
         for turns_left in (1..=max_turns).rev() {
-            // One more look at the code takes two turns: the one that asks, and the one that submits.
+            // One more look at the code takes two turns: one to ask, and one to submit.
             let is_late = !meter.has_time_for(2 * longest_turn, share_of_time);
             self.record.was_hurried |= is_late;
             // The first turn is never forced, unless it is the only one.
@@ -302,23 +322,24 @@ impl Dialogue<'_> {
         let error = Error::new(format!(
             "the model answered in prose and never called {submit}"
         ));
+        let reminder = match (self.action_mode, self.tally.replies_in_prose) {
+            (false, ..=PROSE_REMINDERS) => {
+                format!("Prose is not read. Call a tool, or finish by calling {submit}.")
+            }
+            // `talk` answers this by starting again in action mode.
+            (false, _) => return Err(error.kind(Kind::NoNativeTools)),
+            (true, 1) => action::REMINDER.to_owned(),
+            (true, _) => {
+                let hint = "Choose a model that can call tools or write JSON, with --model.";
+                return Err(error.hint(hint));
+            }
+        };
         let mut turn = Turn::default();
-        turn.texts
-            .push(match (self.action_mode, self.tally.replies_in_prose) {
-                (false, ..=PROSE_REMINDERS) => {
-                    format!("Prose is not read. Call a tool, or finish by calling {submit}.")
-                }
-                // This restarts the context in action mode.
-                (false, _) => return Err(error.kind(Kind::NoNativeTools)),
-                (true, 1) => action::REMINDER.to_owned(),
-                (true, _) => {
-                    let hint = "Choose a model that can call tools or write JSON, with --model.";
-                    return Err(error.hint(hint));
-                }
-            });
+        turn.texts.push(reminder);
         Ok(Some(turn))
     }
 
+    /// Runs the tools that one reply calls, and hands its submissions to `inbox`.
     fn answer(&mut self, calls: Vec<ToolCall>, inbox: &mut Inbox) -> Result<Option<Turn>> {
         let submit = fold(self.submit.name);
         let submissions = calls.iter().filter(|it| fold(&it.name) == submit).count();
@@ -371,20 +392,8 @@ impl Dialogue<'_> {
             return Ok(None);
         }
 
-        let tally = &mut self.tally;
-        tally.sent_back.extend(submission_problem.clone());
-        tally.idle_turns = if has_progress {
-            0
-        } else {
-            tally.idle_turns + 1
-        };
-        let reason = submission_problem.or(other_problem).unwrap_or_default();
-        if tally.sent_back.len() >= MOST_REJECTIONS {
-            return Err(rejected("submission was", MOST_REJECTIONS, &reason));
-        }
-        if tally.idle_turns >= MOST_REJECTIONS {
-            return Err(rejected("calls were", MOST_REJECTIONS, &reason));
-        }
+        self.tally
+            .count_turn(has_progress, submission_problem, other_problem)?;
         Ok(Some(turn))
     }
 

@@ -1,4 +1,4 @@
-//! Looks up earlier blockers and decisions in the present code, and says where a blocker comes from.
+//! Ties blockers and decisions to code and commits: which count in this range, and which are out.
 
 use super::grounding::Grounder;
 use super::request::Request;

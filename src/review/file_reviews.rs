@@ -177,7 +177,7 @@ impl<'a> FileReviews<'a> {
         !self.run.criteria.is_empty() && self.criteria.is_none()
     }
 
-    /// A run also locks this key while it reviews the branch, so that another waits and then reuses.
+    /// A run also locks this key while it reviews the branch, so that another run waits for it.
     pub fn branch_key(&self) -> Key {
         let branch = self.run.request.branch_name();
         self.reviewer.and(["branch", branch])

@@ -35,7 +35,7 @@ struct Part {
     failures: Vec<Error>,
 }
 
-/// The reviewers work side by side, each blind to the others. Also returns the files that were sent.
+/// The reviewers work side by side, each blind to the others. Also returns the files sent.
 pub fn find_claims(run: &Run) -> (Claims, BTreeSet<String>) {
     let parts = parallel::map(&run.reviewers, run.request.settings.jobs, |reviewer| {
         let mut part = Part::default();

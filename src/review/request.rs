@@ -166,7 +166,7 @@ impl<'a> Request<'a> {
         Ok(format!("{}..{}", hex(old), self.range.head_tree))
     }
 
-    /// Works for a change that is too large to build, since a person must be able to sign it off.
+    /// Names the change, even one that is too large to build, so that a person can sign it off.
     pub fn mark(&self) -> Result<ChangeMark> {
         let id = self.change().map(|change| change.id.clone());
         Ok(ChangeMark {

@@ -161,7 +161,7 @@ impl<'a> Run<'a> {
         (room / 2).max(SMALLEST_DIFF_BUDGET).min(most)
     }
 
-    /// A model that cannot be reached fails later, in its context, where the fallback can take over.
+    /// An unreachable model fails later, in its context, where the fallback can take over.
     pub fn limits_of(&self, model: &Model) -> Limits {
         let limits = model.limits(self.meter);
         limits.unwrap_or_else(|_| model.assumed_limits())

@@ -89,7 +89,7 @@ impl Status {
         }
     }
 
-    /// Adds the cleared blockers whose code is back, and takes out those that a decision covers here.
+    /// Adds the cleared blockers whose code is back, and takes out those that a decision covers.
     fn settle_blockers(&mut self, earlier: &Earlier) {
         let open = &mut self.history.outstanding;
         self.present_blockers = open.clone();
@@ -195,7 +195,8 @@ fn report_now(
         for finding in &mut report.findings {
             finding.blocking = false;
         }
-    } else if report.verdict > Verdict::Approved {
+    } else if report.verdict >= Verdict::Commented {
+        // The milder verdicts have no finding that a decision could change.
         report.has_failure = report.error.is_some() || report.verdict == Verdict::NotReviewed;
         report.has_reviewable_files = true;
         let is_handed_off = report.verdict == Verdict::HandedOff && case.hand_off().is_some();

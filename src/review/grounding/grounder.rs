@@ -95,7 +95,7 @@ impl<'a> Grounder<'a> {
         })
     }
 
-    /// The finding at its present place, while its own line and a quote from the change still stand.
+    /// The finding at its present place, while its own quote and one from the change stand.
     pub fn relocate(&self, finding: &Finding) -> Option<Finding> {
         let (anchor, others) = finding.evidence.split_first()?;
         let mut evidence = vec![self.find_again(anchor)?];
@@ -114,8 +114,8 @@ impl<'a> Grounder<'a> {
         self.with_evidence(finding, vec![now], finding.line_in_quote)
     }
 
-    /// Whether one side is as the finding describes it: with all the code that it quotes as present,
-    /// and none that it quotes as removed.
+    /// Whether that side has all the code that the finding quotes as present, and none that it
+    /// quotes as removed.
     pub fn has_code_of(&self, finding: &Finding, side: Side) -> bool {
         finding.evidence.iter().all(|quote| {
             let file = self.open(&quote.file, side);
