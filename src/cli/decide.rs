@@ -21,7 +21,7 @@ pub fn sign_off(console: &Console, mut sources: Sources, reason: &str) -> Result
     let repo = Repo::open()?;
     let request = request(&repo, &mut sources, console)?;
     let status = Status::of(&request)?;
-    let case = &status.history;
+    let case = &status.case;
     // A change too large to build is just the kind that a person must be able to accept.
     let change = request.mark()?;
     let mut reviews = case.rounds.iter().chain(&case.last);
@@ -211,7 +211,7 @@ fn record(
     decisions: Vec<HumanDecision>,
 ) -> Result<Vec<HumanDecision>> {
     let recorded = status.decide(request, decisions)?;
-    if Status::of(request)?.history.hand_off().is_none() {
+    if Status::of(request)?.case.hand_off().is_none() {
         let page = request.store().hand_off_page(&status.work.branch);
         // Most decisions find no page there.
         drop(std::fs::remove_file(page));

@@ -84,7 +84,7 @@ pub fn last_report(console: &Console, mut sources: Sources) -> Result<u8> {
 pub fn show_finding(console: &Console, sources: &Sources, id: &str) -> Result<u8> {
     let repo = Repo::open()?;
     let store = Store::open(&repo, sources.settings()?.state_dir);
-    let history = review::story(&repo, &store, id)?;
+    let history = review::finding_history(&repo, &store, id)?;
     let format = console.presentation.format;
     console.print(&output::one_finding(&history, format, console.look()))?;
     Ok(0)

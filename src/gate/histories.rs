@@ -113,7 +113,7 @@ impl Checkout {
 
     fn decide(&mut self, branch: usize, signs_off: bool) {
         let work = self.work(branch);
-        let mut blockers = self.state.history_for(&work).outstanding;
+        let mut blockers = self.state.case_for(&work).outstanding;
         let present = bugs_in(&self.branches[branch]);
         blockers.retain(|blocker| present.contains(&bug_of(blocker)));
         let Some(first) = blockers.first().cloned() else {
@@ -147,7 +147,7 @@ impl Checkout {
         let work = self.work(branch);
         let policy = Policy::new(Trigger::Push, !is_tag, RULES);
         let change = change_of(&self.branches[branch]);
-        let history = self.state.history_for(&work);
+        let history = self.state.case_for(&work);
         assert!(history.rounds.len() <= 2, "a third round");
         if own.is_empty() {
             return true;

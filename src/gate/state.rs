@@ -108,7 +108,7 @@ impl State {
     }
 
     /// The part that concerns `work`.
-    pub fn history_for(&self, work: &Work) -> CaseState {
+    pub fn case_for(&self, work: &Work) -> CaseState {
         let mut joined = CaseState {
             counted: self.counted.clone(),
             cleared: self.cleared.clone(),
@@ -199,7 +199,7 @@ impl State {
 
     /// All the cases that the range holds become one.
     fn spend_round(&mut self, work: &Work, review: Review) {
-        let CaseState { rounds, unmet, .. } = self.history_for(work);
+        let CaseState { rounds, unmet, .. } = self.case_for(work);
         let mut joined = Case {
             marks: review.marks.clone(),
             rounds,
@@ -268,7 +268,7 @@ impl State {
             Action::Reset => self.cases.retain(|case| !work.shares(&case.marks)),
             Action::DismissFinding(dismissed) => {
                 self.drop_finding(dismissed);
-                let case = self.history_for(work);
+                let case = self.case_for(work);
                 let last = case.last.iter().flat_map(|review| &review.findings);
                 let shown = last.chain(&case.outstanding);
                 let beside = shown.filter(|it| it.coincides_with(dismissed));

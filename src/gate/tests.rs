@@ -63,7 +63,7 @@ pub(super) struct Played {
 }
 
 pub(super) fn play(state: &mut State, scene: Scene, policy: Policy) -> Played {
-    let history = state.history_for(scene.work);
+    let history = state.case_for(scene.work);
     let mut earlier = Earlier {
         checked_in: history.outstanding_in.clone(),
         ..Earlier::default()
@@ -205,7 +205,7 @@ fn importing_a_clean_branch_keeps_the_rounds_of_one_with_the_same_commits() {
         history: CaseState::default(),
     };
     state.apply(&work, Event::Imported(clean));
-    let history = state.history_for(&work);
+    let history = state.case_for(&work);
     assert_eq!((history.rounds.len(), history.outstanding.len()), (2, 1));
 }
 
@@ -220,9 +220,9 @@ proptest! {
         let mut state = State::default();
         for (change, bugs, answer) in steps {
             let found = (0..bugs).map(|bug| finding(&bug.to_string(), Severity::Blocker)).collect();
-            let spent_before = state.history_for(&Work::named("topic")).rounds.len();
+            let spent_before = state.case_for(&Work::named("topic")).rounds.len();
             let decision = review(&mut state, &change.to_string(), found, answers[answer], RULES);
-            let history = state.history_for(&Work::named("topic"));
+            let history = state.case_for(&Work::named("topic"));
             let passes = decision.verdict < Verdict::NotReviewed;
             prop_assert!(history.rounds.len() <= 2 && history.rounds.len() <= spent_before + 1);
             prop_assert!(!(passes && decision.claims.has_failure));

@@ -113,11 +113,14 @@ fn fixed_section(report: &Report) -> String {
 }
 
 fn finding_sections(report: &Report) -> String {
-    let carried = report.findings.iter().filter(|it| report.is_still_open(it));
+    let carried = report
+        .findings
+        .iter()
+        .filter(|it| it.carried_from.is_some());
     let fresh = report
         .findings
         .iter()
-        .filter(|it| !report.is_still_open(it));
+        .filter(|it| it.carried_from.is_none());
     let mut page = findings("Survived from an earlier round", carried);
     if report.verdict == Verdict::HandedOff {
         page += &findings("New in round 2", fresh.clone().filter(|it| it.blocking));

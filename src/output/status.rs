@@ -82,18 +82,18 @@ impl StatusPage<'_> {
     }
 
     fn sign_off(&self) -> Option<&HumanDecision> {
-        self.status.history.sign_off_for(self.now?)
+        self.status.case.sign_off_for(self.now?)
     }
 
     /// Those that were made on this branch, or on its work under another name.
     fn decisions(&self) -> impl Iterator<Item = &HumanDecision> {
-        let Status { history, work, .. } = self.status;
-        let all = history.decisions.iter();
+        let Status { case, work, .. } = self.status;
+        let all = case.decisions.iter();
         all.filter(|it| it.branch == work.branch || work.shares(&it.marks))
     }
 
     fn hand_off(&self) -> Option<Report> {
-        let review = self.status.history.hand_off()?;
+        let review = self.status.case.hand_off()?;
         Some(Report {
             label: self.status.work.branch.clone(),
             changed_since_hand_off: !self.is_current(&review.change),
@@ -102,7 +102,7 @@ impl StatusPage<'_> {
     }
 
     fn json(&self) -> Value {
-        let history = &self.status.history;
+        let case = &self.status.case;
         let last = self.last().map(|last| {
             json!({
                 "verdict": last.verdict,
@@ -113,11 +113,11 @@ impl StatusPage<'_> {
         json!({
             "schema": 1,
             "branch": self.status.work.branch,
-            "round": history.rounds.len(),
-            "handed_off": history.hand_off().is_some(),
+            "round": case.rounds.len(),
+            "handed_off": case.hand_off().is_some(),
             "signed_off": self.sign_off().is_some(),
             "last_review": last,
-            "outstanding": history.outstanding.iter().map(finding).collect::<Value>(),
+            "outstanding": case.outstanding.iter().map(finding).collect::<Value>(),
             "findings": self.status.lesser.iter().map(finding).collect::<Value>(),
             "criteria": self.status.criteria,
             "decisions": self.decisions().map(decision).collect::<Value>(),
@@ -145,10 +145,10 @@ impl StatusPage<'_> {
     }
 
     fn lines(&self) -> Vec<String> {
-        let history = &self.status.history;
+        let case = &self.status.case;
         let mut lines = vec![
             format!("Branch: {}", self.status.work.branch),
-            format!("Rounds spent: {} of 2", history.rounds.len()),
+            format!("Rounds spent: {} of 2", case.rounds.len()),
             format!("Last review: {}", self.last_review()),
         ];
         if let Some(sign_off) = self.sign_off() {
@@ -158,8 +158,8 @@ impl StatusPage<'_> {
             ));
         }
         // The hand-off page shows them itself.
-        if history.hand_off().is_none() {
-            for it in history.outstanding.iter().chain(&self.status.lesser) {
+        if case.hand_off().is_none() {
+            for it in case.outstanding.iter().chain(&self.status.lesser) {
                 let place = format!("{}:{}", it.file, it.line);
                 let severity = it.severity.word();
                 lines.push(format!(

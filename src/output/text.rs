@@ -50,7 +50,7 @@ impl Page<'_> {
         for finding in &report.findings {
             if !self.look.is_brief || (finding.blocking && !is_crowded) {
                 self.finding(finding, &quotes(finding), words::brief);
-                self.byline(finding, report.is_still_open(finding));
+                self.byline(finding, finding.carried_from.is_some());
             } else if finding.blocking {
                 self.short_finding(finding);
             }

@@ -101,9 +101,7 @@ pub fn cost(report: &Report) -> Option<String> {
         if !report.cached || models.is_empty() {
             return None;
         }
-        if report.seen.was_reviewed_ahead {
-            return Some(format!("Reviewed in the background by {models}."));
-        }
+
         return Some(format!(
             "Replayed the stored review by {models}; no request was made."
         ));

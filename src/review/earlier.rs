@@ -142,7 +142,7 @@ impl SharedDismissals {
     /// Closes the open blockers that the team has dismissed, which may end a hand-off.
     pub fn close_blockers(&self, scope: &mut Scope, stored: &mut Stored) -> Result<()> {
         let dismissed = Vec::from_iter(self.on_base.iter().flat_map(HumanDecision::findings));
-        let mut open = stored.state.history_for(&scope.work).outstanding;
+        let mut open = stored.state.case_for(&scope.work).outstanding;
         open.retain(|blocker| dismissed.iter().any(|it| it.stands_for(blocker)));
         if !open.is_empty() {
             let events: Vec<_> = open.into_iter().map(Event::DismissedOnBase).collect();

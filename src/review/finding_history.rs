@@ -56,7 +56,7 @@ impl KnownFinding {
 }
 
 /// `id` may be the start of one.
-pub fn story(repo: &Repo, store: &Store, id: &str) -> Result<FindingHistory> {
+pub fn finding_history(repo: &Repo, store: &Store, id: &str) -> Result<FindingHistory> {
     let last = stored::last_report(repo, store)?.map(|saved| saved.report);
     let last = last.unwrap_or_default();
     let known = find(store, &last, &id.trim().to_lowercase())?;

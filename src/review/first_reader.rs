@@ -155,7 +155,7 @@ fn read_the_rest<'a>(
         definition.name, definition.source, model.id
     );
     let announcement = format!("reviewing {range}, {files}, with {who}");
-    run.report(Event::Note(&announcement));
+    run.report(Event::Started(&announcement));
 
     let diff = Batch::of(stored.to_send.iter());
     let tasks = Task::all(run, reviewer, diff, run.limits_of(model));

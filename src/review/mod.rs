@@ -23,7 +23,7 @@ mod submission;
 mod verdicts;
 
 pub use action::try_tool_call;
-pub use finding_history::{FindingHistory, KnownFinding, story};
+pub use finding_history::{FindingHistory, KnownFinding, finding_history};
 pub use pipeline::{after_failure, review, review_on};
 pub use preview::{Preview, preview, upcoming};
 pub use report::Report;

@@ -35,7 +35,7 @@ pub fn review_on(request: &Request, models: &Models, meter: &Meter) -> Report {
     if let Err(error) = stored::record_bill(request, &report, meter) {
         report.warnings.push(error.message);
     }
-    if let Err(error) = stored::save_report(request, &mut report) {
+    if let Err(error) = stored::save_report(request, &report) {
         report.warnings.push(error.message);
     }
     report
@@ -68,7 +68,7 @@ fn run_steps(request: &Request, models: Result<&Models>, meter: &Meter) -> Resul
     if is_recorded {
         shared.close_blockers(&mut scope, &mut stored)?;
     }
-    let case = stored.state.history_for(&scope.work);
+    let case = stored.state.case_for(&scope.work);
     let change = request.mark()?;
     let is_empty = scope.change().files.is_empty();
     if let Some(settled) = gate::settled(&case, &change, is_empty, &policy) {
@@ -103,7 +103,7 @@ fn run_steps(request: &Request, models: Result<&Models>, meter: &Meter) -> Resul
         Locked::Unkept(stored.state.clone())
     };
     let work = run.scope.work_in(latest.state());
-    let case = latest.state().history_for(&work);
+    let case = latest.state().case_for(&work);
     let tip = run.scope.tip();
     let review = gate::record_of(&claims, change.clone(), tip, request.push_id.clone());
     let count = gate::count_round(&case, &run.earlier, review, refutations, &policy);

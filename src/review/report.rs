@@ -7,12 +7,10 @@ use serde::{Deserialize, Serialize};
 use super::request::Request;
 use super::run::Run;
 use super::scope::Scope;
-use crate::domain::{ChangeMark, Finding, Usage, Verdict, extend_distinct};
+use crate::domain::{ChangeMark, Usage, Verdict, extend_distinct};
 use crate::error::{Error, Kind};
 use crate::gate::{Claims, HumanDecision, Review, Settled, Trigger};
 use crate::state::Key;
-
-const MOST_REMEMBERED: usize = 500;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Report {
@@ -42,9 +40,6 @@ pub struct Report {
     /// Its rounds are kept by the job, where no laptop can see them.
     #[serde(skip)]
     pub is_from_ci: bool,
-    /// What its reader had seen before it.
-    #[serde(skip)]
-    pub seen: Seen,
 }
 
 impl std::ops::Deref for Report {
@@ -197,65 +192,9 @@ impl Report {
         error.is_some_and(|error| error.kind == Kind::Deferred)
     }
 
-    /// A lesser finding that an earlier push has shown in full. A blocker never is one.
-    pub fn is_repeated(&self, finding: &Finding) -> bool {
-        let is_lesser = !finding.blocking && !finding.is_already_out;
-        is_lesser && self.seen.at_pushes.contains(&finding.id)
-    }
-
-    /// It blocked before, and not only in the background.
-    pub fn is_still_open(&self, finding: &Finding) -> bool {
-        let first_id = finding.carried_from.as_ref();
-        first_id.is_some_and(|id| !self.seen.only_ahead.contains(id))
-    }
-
     pub fn blocking_count(&self) -> usize {
         let findings = self.findings.iter().filter(|finding| finding.blocking);
         let criteria = self.criteria.iter().filter(|criterion| criterion.blocking);
         findings.count() + criteria.count()
-    }
-}
-
-/// What a branch's author has been shown. It changes a report's words, never its verdict.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Seen {
-    /// The ids of the findings that a push has shown, oldest first.
-    pub at_pushes: Vec<String>,
-    /// The first ids of the blockers that only a background review has reported.
-    pub only_ahead: Vec<String>,
-    /// A background review has asked a model since the last report that anyone saw.
-    pub was_reviewed_ahead: bool,
-}
-
-impl Seen {
-    /// Only a push shortens what was seen before. A review by hand shows every finding in full.
-    pub fn known_at(&self, trigger: Trigger) -> Self {
-        let mut known = self.clone();
-        if trigger != Trigger::Push {
-            known.at_pushes.clear();
-        }
-        known
-    }
-
-    /// `earlier` are the findings of the branch's previous report.
-    pub fn add(&mut self, earlier: &[Finding], report: &Report, trigger: Trigger) {
-        let is_ahead = trigger == Trigger::Ahead;
-        let has_asked = report.usage.requests > 0;
-        self.was_reviewed_ahead = is_ahead && (self.was_reviewed_ahead || has_asked);
-        for finding in &report.findings {
-            let is_new =
-                || finding.carried_from.is_none() && earlier.iter().all(|it| it.id != finding.id);
-            if !is_ahead {
-                self.only_ahead.retain(|id| id != finding.first_id());
-            } else if finding.blocking && is_new() {
-                extend_distinct(&mut self.only_ahead, [finding.id.clone()]);
-            }
-            if trigger == Trigger::Push {
-                extend_distinct(&mut self.at_pushes, [finding.id.clone()]);
-            }
-        }
-        for ids in [&mut self.at_pushes, &mut self.only_ahead] {
-            ids.drain(..ids.len().saturating_sub(MOST_REMEMBERED));
-        }
     }
 }

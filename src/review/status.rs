@@ -17,7 +17,7 @@ use crate::state::{DETACHED, Store};
 pub struct Status {
     pub work: Work,
     /// Its `outstanding` blockers are those that are open at the present commit.
-    pub history: CaseState,
+    pub case: CaseState,
     pub criteria: Vec<String>,
     /// The last report with the verdict that it has now. `show` prints it, and `status` sums it up.
     pub last: Result<Option<Report>>,
@@ -46,7 +46,7 @@ impl Status {
         status.tip = scope.tip();
         let stands = |it: &Finding| it.is_secret || scope.code.relocate(it).is_some();
         status.lesser.retain(stands);
-        status.settle_blockers(&recall(&scope, &status.history, &shared, true));
+        status.settle_blockers(&recall(&scope, &status.case, &shared, true));
         let secrets = grounding::added_secrets(&scope.code);
         status.present_blockers.extend(secrets);
         Ok(status)
@@ -72,14 +72,14 @@ impl Status {
     ) -> Self {
         let Stored { state, criteria } = stored;
         add_unpushed(&mut work, repo, &state);
-        let case = state.history_for(&work);
+        let case = state.case_for(&work);
         let last = stored::last_report(repo, store).map(|it| report_now(it, &case, shared));
         let findings = last.iter().flatten().flat_map(|report| &report.findings);
         let lesser = findings.filter(|it| !it.blocking && !it.has_blocked());
         Self {
             lesser: lesser.cloned().collect(),
             last,
-            history: case,
+            case,
             criteria,
             all_blockers: state.blockers.into_iter().map(|it| it.finding).collect(),
             damage: state.damage,
@@ -91,7 +91,7 @@ impl Status {
 
     /// Adds the cleared blockers whose code is back, and takes out those that a decision covers.
     fn settle_blockers(&mut self, earlier: &Earlier) {
-        let open = &mut self.history.outstanding;
+        let open = &mut self.case.outstanding;
         self.present_blockers = open.clone();
         for blocker in &earlier.blockers {
             let id = &blocker.recorded.id;
@@ -111,7 +111,7 @@ impl Status {
 
     /// The action that drops what a report calls `id`, here or on any other branch.
     pub fn dismissal_of(&self, id: &str) -> Result<Action> {
-        let mut known = self.history.clone();
+        let mut known = self.case.clone();
         known.outstanding.extend_from_slice(&self.all_blockers);
         extend_distinct(&mut known.outstanding, self.lesser.clone());
         find_dismissal(&known, id)
@@ -120,9 +120,9 @@ impl Status {
     /// The action that takes back the one dismissal whose id starts with `written`.
     pub fn undoing_of(&self, written: &str) -> Result<Action> {
         let id = written.trim().to_lowercase();
-        let criteria = self.history.last.iter().flat_map(|it| &it.criteria);
+        let criteria = self.case.last.iter().flat_map(|it| &it.criteria);
         let named = Vec::from_iter(criteria.filter(|it| it.id.to_lowercase() == id));
-        let actions = self.history.decisions.iter().map(|it| &it.action);
+        let actions = self.case.decisions.iter().map(|it| &it.action);
         let mut meant = actions.filter(|action| match action {
             Action::DismissFinding(finding) => !id.is_empty() && finding.id.starts_with(&id),
             Action::DismissCriterion(text) => named.iter().any(|it| it.text == *text),

@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use super::report::{Report, Seen};
+use super::report::Report;
 use super::request::Request;
 use super::scope::Scope;
 use crate::domain::Verdict;
@@ -180,7 +180,7 @@ pub struct SavedReport {
     hint: Option<String>,
     #[serde(default)]
     is_deferred: bool,
-    seen: Option<Seen>,
+
     #[serde(flatten)]
     pub report: Report,
 }
@@ -189,7 +189,7 @@ impl SavedReport {
     /// The report, with the parts that are stored beside it.
     pub fn into_report(self) -> Report {
         let mut report = self.report;
-        report.seen = self.seen.unwrap_or_default().known_at(Trigger::ByHand);
+
         report.error = self.error.map(Error::new);
         if let Some(error) = &mut report.error {
             error.hint = self.hint;
@@ -201,23 +201,16 @@ impl SavedReport {
     }
 }
 
-/// Also tells `report` what its reader has seen before.
-pub fn save_report(request: &Request, report: &mut Report) -> Result<()> {
+pub fn save_report(request: &Request, report: &Report) -> Result<()> {
     if !request.trigger.has_journal() {
         return Ok(());
     }
     let reports = request.store().reports();
-    // If the previous report is damaged, everything is shown in full.
-    let previous = reports.of_branch::<SavedReport>(request.branch_name());
-    let (mut seen, earlier) = match previous {
-        Ok(Some(_)) if report.verdict == Verdict::NothingToReview && report.fixed.is_empty() => {
-            return Ok(());
-        }
-        Ok(Some(it)) => (it.seen.unwrap_or_default(), it.report.claims.findings),
-        _ => (Seen::default(), Vec::new()),
-    };
-    report.seen = seen.known_at(request.trigger);
-    seen.add(&earlier, report, request.trigger);
+    // A run with nothing to say does not replace an earlier report.
+    let is_empty = report.verdict == Verdict::NothingToReview && report.fixed.is_empty();
+    if is_empty && let Ok(Some(_)) = reports.of_branch::<SavedReport>(request.branch_name()) {
+        return Ok(());
+    }
 
     let started = SystemTime::now() - Duration::from_secs_f64(report.seconds);
     let saved = SavedReport {
@@ -225,7 +218,7 @@ pub fn save_report(request: &Request, report: &mut Report) -> Result<()> {
         error: report.error.as_ref().map(|error| error.message.clone()),
         hint: report.error.as_ref().and_then(|error| error.hint.clone()),
         is_deferred: report.is_deferred(),
-        seen: Some(seen),
+
         report: report.clone(),
     };
     reports.put(request.branch_name(), &saved)

@@ -369,7 +369,7 @@ proptest! {
     }
 }
 
-/// The measurement in docs/privacy.md. It prints each line that masking changes in the present repository.
+/// Prints each line that masking changes in the present repository.
 #[test]
 #[ignore = "needs a large repository in GIT_DIR"]
 fn masking_is_rare_in_a_real_repository() {

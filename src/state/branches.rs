@@ -65,7 +65,7 @@ impl TryFrom<AnyVersion> for Branch {
 
 impl Branch {
     pub fn case(&self) -> CaseState {
-        self.state.history_for(&Work::named(&self.name))
+        self.state.case_for(&Work::named(&self.name))
     }
 
     pub fn record(&mut self, event: Event) {

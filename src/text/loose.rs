@@ -23,18 +23,6 @@ where
     Ok(typed(&Value::deserialize(field)?))
 }
 
-/// For `deserialize_with`: a list whose items are read by [`typed`]. Anything else is empty.
-pub fn each<'de, D, T>(field: D) -> Result<Vec<T>, D::Error>
-where
-    D: Deserializer<'de>,
-    T: DeserializeOwned + Default,
-{
-    match Value::deserialize(field)? {
-        Value::Array(items) => Ok(items.iter().map(typed).collect()),
-        _ => Ok(Vec::new()),
-    }
-}
-
 /// The first of `names` that is present and not null, in any case and with any separators.
 pub fn field<'v>(object: &'v Value, names: &[&str]) -> Option<&'v Value> {
     let object = object.as_object()?;
@@ -104,26 +92,24 @@ mod tests {
     use serde::Deserialize;
     use serde_json::json;
 
-    use super::{each, or_default, typed};
+    use super::{or_default, typed};
 
     #[derive(Debug, Default, Deserialize, PartialEq)]
     #[serde(default)]
     struct Sample {
         #[serde(deserialize_with = "or_default")]
         count: u64,
-        #[serde(deserialize_with = "each")]
+        #[serde(deserialize_with = "or_default")]
         names: Vec<String>,
     }
 
     #[test]
-    fn an_odd_field_or_item_spoils_no_other() {
+    fn an_odd_field_spoils_no_other() {
         for odd in [json!(null), json!(-1), json!(1.5), json!({})] {
-            let sample: Sample = typed(&json!({"count": odd, "names": [odd, "a"]}));
-            assert_eq!(sample.count, 0);
-            assert_eq!(sample.names, ["", "a"]);
+            let sample: Sample = typed(&json!({"count": odd, "names": ["a"]}));
+            assert_eq!((sample.count, sample.names), (0, vec!["a".to_owned()]));
             let sample: Sample = typed(&json!({"count": 3, "names": odd}));
-            assert_eq!(sample.count, 3);
-            assert!(sample.names.is_empty());
+            assert_eq!((sample.count, sample.names), (3, vec![]));
         }
     }
 

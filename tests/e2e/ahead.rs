@@ -366,7 +366,9 @@ fn a_worker_ends_with_its_repository() {
     let presence =
         std::fs::File::open(project.dir.join(".git/diff-review/ahead/workers.lock")).unwrap();
     // The worker may be writing a file just then.
-wait_until("the repository is removed", || std::fs::remove_dir_all(&project.dir).is_ok());
+    wait_until("the repository is removed", || {
+        std::fs::remove_dir_all(&project.dir).is_ok()
+    });
     wait_until("the worker ends", || presence.try_lock().is_ok());
     assert!(!project.dir.exists());
     release.store(true, Ordering::SeqCst);

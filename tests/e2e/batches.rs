@@ -133,10 +133,8 @@ fn after_a_pass_only_what_changed_is_sent() {
         ("third.py", "third = 3\n", 0),
     ] {
         project.commit(&[(file, code)]);
-        project
-            .push("origin topic")
-            .exits(exit);
-project.run(&["show"]).says("reviewed earlier");
+        project.push("origin topic").exits(exit);
+        project.run(&["show"]).says("reviewed earlier");
         let ask = model.reviews().pop().unwrap();
         assert_eq!(
             ask.added_lines()

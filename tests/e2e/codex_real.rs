@@ -91,7 +91,7 @@ fn it_reviews_blind_and_reports_what_it_used() {
 fn many_calls_in_a_turn_are_each_answered_in_full() {
     let chatgpt = ChatGpt::start(|ask| match ask.turn {
         0..7 => Answer::Calls(vec![read_cart(); 6]),
-        7 => call("Read", json!({"file_path": "long.txt"})),
+        7 => call("Read", json!({"file_path": "long.txt", "limit": 1500})),
         _ => approve(),
     });
     let project = project(&chatgpt);
@@ -123,7 +123,9 @@ fn challengers_that_start_together_renew_the_login_once_and_in_place() {
     let chatgpt = ChatGpt::start(bug_finder);
     let reviewer = Model::new(bug_finder);
     let project = project(&chatgpt).using(&reviewer);
-    project.commit(&[("a.py", "bug_one()\n"), ("b.py", "bug_two()\n")]);
+    // More claims than one challenger takes.
+    let bugs: String = (0..11).map(|number| format!("bug_{number}()\n")).collect();
+    project.commit(&[("a.py", &bugs)]);
     project.expect("changes_requested", &["--challenge-model", "codex-cli"]);
     assert_eq!(runs(&project), 4);
     assert!(chatgpt.asks().iter().all(Ask::is_challenge));

@@ -151,7 +151,7 @@ fn init_installs_them_only_when_asked_to() {
     project.run(&["init"]).exits(0);
     project.on_terminal(&["init"], "\n").exits(0).says("[y/N]");
     assert_eq!(hooks(&project), before);
-    project.agree(&["init"]);
+    project.on_terminal(&["init"], "y\ny\n").exits(0);
     let installed = hooks(&project);
     has(&installed, "name='post-commit'");
     project.run(&["uninstall"]).exits(0);

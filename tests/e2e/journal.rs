@@ -164,8 +164,10 @@ fn the_migration_leaves_the_old_files_byte_for_byte() {
         project.expect(verdict, &[]);
         assert!(!events(&project).is_empty(), "{history:?}");
         // A hand-off page is output, which each run writes anew.
-let is_page = |path: &std::path::Path| path.extension().is_some_and(|it| it == "md");
-for (path, content) in old_files.into_iter().filter(|(path, _)| !is_page(path)) { let is_kept = std::fs::read(&path).is_ok_and(|now| now == content); assert!(is_kept, "{history:?}: {} changed", path.display());
+        let is_page = |path: &std::path::Path| path.extension().is_some_and(|it| it == "md");
+        for (path, content) in old_files.into_iter().filter(|(path, _)| !is_page(path)) {
+            let is_kept = std::fs::read(&path).is_ok_and(|now| now == content);
+            assert!(is_kept, "{history:?}: {} changed", path.display());
         }
     }
 }

@@ -23,7 +23,7 @@ fn a_push_is_blocked_then_fixed_then_approved() {
         .says("5 |     bug_one(amount)");
     has(
         blocked.stdout.lines().last().unwrap(),
-        "round 1 of 2. Each finding is a claim",
+        "Each finding is a claim",
     );
     assert!(!project.remote_has("topic"));
     project.set_cart("amount = round(amount, 2)");

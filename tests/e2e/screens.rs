@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
-use crate::ahead::{ahead, holding, settle};
+use crate::ahead::{holding, settle};
 use crate::support::*;
 
 const NEXT_BLOCK: &str = "If the fix is blocked too";
@@ -144,27 +144,6 @@ fn init_offers_the_hook_and_runs_the_check() {
     assert!(project.dir.join(".git/hooks/pre-push").exists());
     assert!(!project.dir.join(".git/hooks/post-commit").exists());
     assert!(!model.asks().is_empty());
-}
-
-#[test]
-fn a_background_review_has_shown_nothing() {
-    let model = Model::new(fussy);
-    let project = ahead(&model);
-    project.set_cart("meh_one(amount)");
-    settle(&project);
-    project
-        .push("origin topic")
-        .exits(0)
-        .says("Fault in meh_one");
-
-    project.commit(&[("a.py", "bug_one()\n")]);
-    settle(&project);
-    project.commit(&[("b.py", "fine(1)\n")]);
-    settle(&project);
-    lacks(&project.push("origin topic").exits(1).all(), "still open");
-    project.commit(&[("c.py", "fine(2)\n")]);
-    settle(&project);
-    push_on_terminal(&project).says("still open from an earlier review");
 }
 
 #[test]

@@ -26,8 +26,10 @@ fn a_lowered_fault_passes_says_why_and_stays_lowered() {
     let model = challenged_by(|_| ruling("confirmed", "Should-Fix", "Only an empty cart."));
     let project = Project::new(&model).hooked();
     project.set_cart("bug_one(amount)");
-    let push = project.push("origin topic").exits(0).says("[should-fix]");
-    push.says("confirmed, and lowered from blocker. Only an empty cart.");
+    project.push("origin topic").exits(0).says("[should-fix]");
+    project
+        .run(&["show"])
+        .says("confirmed, and lowered from blocker. Only an empty cart.");
     has(&model.challenges()[0].claim(), "Severity: blocker");
 
     let finding = &project.expect("commented", &[])["findings"][0];

@@ -13,8 +13,8 @@ use crate::git::{Oid, Repo, SentRange, Snapshot};
 use crate::secrets;
 use crate::state::{Ahead, Store};
 use crate::text::quote_path;
-use worker::{Job, Task};
 pub use worker::{DEFAULT_DOLLARS, is_over_budget, work};
+use worker::{Job, Task};
 
 const LARGEST_FILE: usize = 4 << 20;
 

@@ -27,25 +27,22 @@ pub struct Ollama {
     context_in_use: AtomicUsize,
 }
 
-/// The answer to `/api/tags`.
-#[derive(Default, serde::Deserialize)]
-struct Listing {
-    #[serde(deserialize_with = "loose::each")]
-    models: Vec<Value>,
-}
-
 /// The installed model most likely to review well. One that runs in Ollama's cloud is never chosen unasked.
 pub fn best_model(settings: &ModelSettings) -> Result<String> {
     let transport = Transport::new(Api::Ollama, settings)?;
     let answer = transport.probe(CHAT_PATH, "/api/tags", None);
-    let listing: Listing = loose::typed(&answer.unwrap_or_default());
-    let usable = listing.models.iter().filter_map(|model| {
-        let name = model["name"].as_str()?;
-        let family = loose::as_text(&model["details"]["family"]);
-        let is_embedder = name.contains("embed") || family.contains("bert");
-        let is_remote = name.ends_with("cloud") || !model["remote_host"].is_null();
-        (!is_embedder && !is_remote).then_some((name, count(&model["size"])))
-    });
+    let listing = answer.unwrap_or_default();
+    let usable = listing["models"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(|model| {
+            let name = model["name"].as_str()?;
+            let family = loose::as_text(&model["details"]["family"]);
+            let is_embedder = name.contains("embed") || family.contains("bert");
+            let is_remote = name.ends_with("cloud") || !model["remote_host"].is_null();
+            (!is_embedder && !is_remote).then_some((name, count(&model["size"])))
+        });
     // Models for code come first, and then the largest.
     let best = usable.min_by_key(|(name, size)| (!name.contains("code"), Reverse(*size)));
     best.map(|(name, _)| name.to_owned()).ok_or_else(|| {

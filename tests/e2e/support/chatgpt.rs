@@ -28,7 +28,7 @@ impl ChatGpt {
             "/responses" => {
                 let ask = read(request.json());
                 kept.lock().unwrap().push(ask.clone());
-                write(&ask, script(&ask))
+                write(&ask, super::claim_by_claim(&ask, &script))
             }
             _ => Response::new(404, ""),
         });

@@ -183,7 +183,7 @@ impl Model {
 }
 
 /// A script rules on one claim. Of several, each is put to it alone, and the calls are numbered.
-fn claim_by_claim(ask: &Ask, script: &impl Fn(&Ask) -> Answer) -> Answer {
+pub fn claim_by_claim(ask: &Ask, script: &impl Fn(&Ask) -> Answer) -> Answer {
     // A script that only reviews has its claims confirmed.
     let script = |ask: &Ask| match script(ask) {
         Answer::Calls(calls)
