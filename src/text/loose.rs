@@ -100,21 +100,21 @@ mod tests {
         #[serde(deserialize_with = "or_default")]
         count: u64,
         #[serde(deserialize_with = "or_default")]
-        names: Vec<String>,
+        name: String,
     }
 
     #[test]
     fn an_odd_field_spoils_no_other() {
         for odd in [json!(null), json!(-1), json!(1.5), json!({})] {
-            let sample: Sample = typed(&json!({"count": odd, "names": ["a"]}));
-            assert_eq!((sample.count, sample.names), (0, vec!["a".to_owned()]));
-            let sample: Sample = typed(&json!({"count": 3, "names": odd}));
-            assert_eq!((sample.count, sample.names), (3, vec![]));
+            let sample: Sample = typed(&json!({"count": odd, "name": "a"}));
+            assert_eq!((sample.count, sample.name.as_str()), (0, "a"));
+            let sample: Sample = typed(&json!({"count": 3, "name": odd}));
+            assert_eq!((sample.count, sample.name.as_str()), (3, ""));
         }
     }
 
     #[test]
     fn a_list_is_not_read_as_a_struct() {
-        assert_eq!(typed::<Sample>(&json!([3, ["a"]])), Sample::default());
+        assert_eq!(typed::<Sample>(&json!([3, "a"])), Sample::default());
     }
 }
