@@ -67,7 +67,7 @@ fi
 if [ -z "$repository" ] || [ -z "$wants_hook" ]; then
   [ -z "$wants_ahead" ] || fail "--ahead adds hooks, so it needs a repository and cannot go with --no-hook"
 elif [ -z "$wants_ahead" ] && on_terminal; then
-  if agrees 'Review each commit in the background, so that a push does not wait? That spends up to 5 dollars a day, unless you set ahead_budget.'; then
+  if agrees 'Review each commit in the background, so that a push does not wait? That spends up to 5 dollars a day, or 50 reviews where the price is unknown.'; then
     wants_ahead=yes
   fi
 fi

@@ -83,10 +83,14 @@ pub fn run(console: &Console, sources: Sources, loaded: Result<()>) -> Result<u8
     })
 }
 
-/// `init` needs no repository, so the lack of one is no fault there.
+/// `init` needs no repository, so the lack of one is only a warning there.
 pub fn after_init(console: &Console, sources: Sources, loaded: Result<()>) -> Result<()> {
     let mut checks = check_all(console, sources, loaded)?;
-    checks.retain(|check| check.name != "repository");
+    for check in &mut checks {
+        if check.name == "repository" && check.status == FAILED {
+            check.status = "warning";
+        }
+    }
     print(console, &checks)
 }
 

@@ -48,7 +48,7 @@ pub fn ahead_cost(sources: &Sources) -> Result<String> {
         .ahead_budget
         .unwrap_or(hook::ahead::DEFAULT_DOLLARS);
     Ok(format!(
-        "That spends up to ${dollars} a day; `ahead_budget` sets the amount."
+        "That spends up to ${dollars} a day, where the model's price is known. `ahead_budget` sets the limit, which otherwise counts reviews."
     ))
 }
 

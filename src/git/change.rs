@@ -199,13 +199,11 @@ impl Repo {
         }
         // A merge adds only what no parent had.
         for parent in parents.iter().skip(1) {
-            for passing in std::mem::take(&mut found) {
-                if !self
-                    .secrets_in(*parent, &passing.path)?
-                    .contains(&passing.leak)
-                {
-                    found.push(passing);
-                }
+            let paths: std::collections::BTreeSet<_> =
+                found.iter().map(|it| it.path.clone()).collect();
+            for path in paths {
+                let held = self.secrets_in(*parent, &path)?;
+                found.retain(|passing| passing.path != path || !held.contains(&passing.leak));
             }
         }
         Ok(found)

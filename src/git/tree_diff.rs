@@ -15,6 +15,8 @@ use crate::system::parallel;
 /// Caps git's search for renames at this many deleted files times as many added ones. Files that
 /// are unchanged, or keep a name that no other has, are paired before that and do not count.
 const RENAME_LIMIT: usize = 2000;
+/// Git loads each file that it compares, so beyond this only exact renames are found.
+const MOST_COMPARED_BYTES: usize = 32 << 20;
 /// A shorter copy is as quick to read as a note about it.
 const SMALLEST_COPY: usize = 512;
 
@@ -90,10 +92,12 @@ pub fn with_renames(repo: &Repo, trees: Trees) -> Result<(Vec<FileChange>, bool)
         && files.iter().any(|file| file.old.is_none())
     {
         if files.iter().any(|file| file.new.is_none()) {
-            join_renames(repo, old_tree, new_tree, &mut files)?;
+            let is_small = bytes_to_compare(repo, &files) <= MOST_COMPARED_BYTES;
+            let similarity = if is_small { "-M" } else { "-M100%" };
+            join_renames(repo, [old_tree, new_tree], similarity, &mut files)?;
             let added = files.iter().filter(|file| file.old.is_none()).count();
             let deleted = files.iter().filter(|file| file.new.is_none()).count();
-            compared_all = added.saturating_mul(deleted) <= RENAME_LIMIT * RENAME_LIMIT;
+            compared_all = is_small && added.saturating_mul(deleted) <= RENAME_LIMIT * RENAME_LIMIT;
         }
         mark_copies(
             &Snapshot::of_tree(repo.objects(), Some(old_tree)),
@@ -103,9 +107,36 @@ pub fn with_renames(repo: &Repo, trees: Trees) -> Result<(Vec<FileChange>, bool)
     Ok((files, compared_all))
 }
 
+/// The size of the added and deleted files that did not move unchanged.
+fn bytes_to_compare(repo: &Repo, files: &[FileChange]) -> usize {
+    let (mut deleted, mut added) = (BTreeSet::new(), BTreeSet::new());
+    for file in files {
+        match (file.old, file.new) {
+            (Some(old), None) => deleted.insert(old.id),
+            (None, Some(new)) => added.insert(new.id),
+            _ => continue,
+        };
+    }
+    let header = |id: &Oid| {
+        repo.database
+            .read(|reader| reader.odb()?.read_header(*id))
+            .ok()
+    };
+    deleted
+        .symmetric_difference(&added)
+        .filter_map(header)
+        .map(|(size, _)| size)
+        .sum()
+}
+
 /// Joins each deleted file with the added file that git says it became.
-fn join_renames(repo: &Repo, old: Oid, new: Oid, files: &mut Vec<FileChange>) -> Result<()> {
-    let mut git = repo.database.git(&["diff-tree", "-r", "-z", "-M"]);
+fn join_renames(
+    repo: &Repo,
+    [old, new]: [Oid; 2],
+    similarity: &str,
+    files: &mut Vec<FileChange>,
+) -> Result<()> {
+    let mut git = repo.database.git(&["diff-tree", "-r", "-z", similarity]);
     git.args(["--name-status", "--diff-filter=R"]);
     git.args([
         format!("-l{RENAME_LIMIT}"),

@@ -52,8 +52,12 @@ pub fn uninstall(repo: &Repo) -> Result<String> {
 /// Someone else's hook may be made executable, but its text is never changed.
 fn mend_caller(repo: &Repo, hook: GitHook, caller: &Path) -> Result<String> {
     let path = hook.path(repo);
+    // A script with CRLF line ends cannot start, so making it executable would stop every push.
     #[cfg(unix)]
-    if !shim::is_executable(&path) && refuse_foreign_folder(repo, &[hook]).is_ok() {
+    if !shim::is_executable(&path)
+        && std::fs::read(&path).is_ok_and(|script| !script.contains(&b'\r'))
+        && refuse_foreign_folder(repo, &[hook]).is_ok()
+    {
         use crate::error::Context;
         use std::os::unix::fs::PermissionsExt;
         let shown = path.display();

@@ -67,6 +67,7 @@ impl Secrets {
     /// Adds the value of a header, variable or query parameter, if its name suggests a credential.
     pub fn add_named(&mut self, name: &str, value: &str) {
         if has_any(&name.to_lowercase(), &["key", "auth", "token", "secret"]) {
+            self.add(value);
             // The key may follow a scheme such as `Bearer`.
             let last_word = value.rsplit(' ').next().unwrap_or_default();
             self.add(last_word);

@@ -96,10 +96,8 @@ impl<'a> Page<'a> {
             if display_width(rest) <= room {
                 break;
             }
-            // Break at the last space that fits.
-            let Some(space) = start_of(rest, room).rfind(' ') else {
-                break;
-            };
+            // Break at the last space that fits, or else start on the next line.
+            let space = start_of(rest, room).rfind(' ').unwrap_or(0);
             line += &format!("{}\n{indent}", &rest[..space]);
             rest = rest[space..].trim_start();
             room = width - indent.len();

@@ -7,7 +7,7 @@ use super::markdown::markdown;
 use super::page::{Look, Page, start_of};
 use super::quotes::{Quote, quotes};
 use super::words::{self, Audience};
-use crate::domain::{Criterion, Finding, Severity, Status, Verdict};
+use crate::domain::{Criterion, Finding, Severity, Side, Status, Verdict};
 use crate::review::Report;
 use crate::text::{count, quote_path};
 
@@ -62,7 +62,9 @@ impl Page<'_> {
         self.cut_line(&self.lead(finding), &finding.title, 1);
         let label = self.paint("Breaks:", Style::new().dimmed());
         self.cut_line(&format!("  {label} "), &finding.breaks, 2);
-        let quote = finding.evidence.first().map_or("", |it| &it.quote);
+        // Removed code has no line in the file.
+        let present = finding.evidence.first().filter(|it| it.side == Side::New);
+        let quote = present.map_or("", |it| &it.quote);
         if let Some(code) = quote.lines().nth(finding.line_in_quote as usize) {
             let gutter = self.paint(&format!("{} |", finding.line), Style::new().blue());
             self.cut_line(&format!("    {gutter} "), code.trim(), 1);
@@ -85,6 +87,9 @@ impl Page<'_> {
     fn summary(&mut self, report: &Report) {
         let (blockers, lesser): (Vec<_>, Vec<_>) =
             report.findings.iter().partition(|it| it.blocking);
+        if self.look.is_brief && !report.findings.is_empty() {
+            self.note(SHOW_THE_REST);
+        }
         if self.look.is_brief && !lesser.is_empty() {
             self.heading("Not blocking");
             for finding in lesser {
@@ -243,9 +248,6 @@ impl Page<'_> {
 
     /// Only for a person: an agent is told of no way around the gate.
     fn next_steps(&mut self, report: &Report) {
-        if self.look.is_brief && !report.findings.is_empty() {
-            self.line("", 2, SHOW_THE_REST);
-        }
         if report.verdict == Verdict::ChangesRequested {
             self.line("", 2, FIX_OR_DISMISS);
         }

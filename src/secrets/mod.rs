@@ -66,3 +66,12 @@ pub fn with_plain_masks(text: &str) -> Cow<'_, str> {
     }
     plain.into()
 }
+
+/// If not, a file holds `text` after masking only if it did before.
+pub fn could_be_part_of_mask(text: &str) -> bool {
+    let is_of_mask = |word: &str| {
+        let mut known = shaped::kinds().chain(["masked secret password private key chars"]);
+        word.bytes().all(|byte| byte.is_ascii_hexdigit()) || known.any(|it| it.contains(word))
+    };
+    text.contains(['[', ']']) || text.split([' ', ':', '#']).all(is_of_mask)
+}

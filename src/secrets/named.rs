@@ -5,7 +5,9 @@ use std::sync::LazyLock;
 
 use super::reader::{Cursor, Finder, Literal};
 use super::secret::Secret;
-use super::value::{Expected, SHORTEST, is_jumble, is_weak_password, is_word_byte, words};
+use super::value::{
+    Expected, SHORTEST, is_jumble, is_secret, is_weak_password, is_word_byte, words,
+};
 use crate::text::{has_any, is_among};
 
 /// How far above a value its name may be.
@@ -14,7 +16,8 @@ const LONGEST_NAME: usize = 64;
 
 /// Only a name that holds one of these is looked at.
 const TRIGGERS: &str = "pass pw psk secret salt sig= key token cred auth appid mnemonic identified \
-    login getconn hmac jwt. mysql mariadb mongo twine redis-cli curl contrase senha kennwort";
+    login getconn hmac jwt. mysql mariadb mongo twine redis-cli curl echo connect \
+    contrase senha kennwort";
 const PASSWORD_ENDINGS: &str = "password passwd passphrase passcode requirepass storepass keypass \
     masterauth bindpw rootpw dbpass passwort kennwort contrasena senha";
 const PASSWORD_WORDS: &str = "pass pwd pw psk identified mnemonic";
@@ -45,7 +48,7 @@ const ASSIGNMENTS: &[&str] = &[
 /// What else may stand between a name and its value: brackets, a fallback, or a `value` field.
 const LINKS: &str = r#"</name> </key> serializeAs="String"> "value" 'value' "Value" value Value
     "ParameterValue" android:value default .unwrap_or .orElse ConvertTo-SecureString BY by or
-    || ?? ?: ( ) ] } ,"#;
+    || ?? ?: ( ) ] { } ,"#;
 /// With one of these earlier on the line, a blank is enough between a name and its value.
 const DIRECTIVES: &[&str] = &[
     "ENV ",
@@ -56,7 +59,14 @@ const DIRECTIVES: &[&str] = &[
     "uthorization",
 ];
 /// Fields of a Terraform variable that may come before its default.
-const OTHER_FIELDS: &[&str] = &["type ", "description ", "sensitive "];
+const OTHER_FIELDS: &[&str] = &[
+    "type ",
+    "description ",
+    "sensitive ",
+    "nullable ",
+    "ephemeral ",
+    "# ",
+];
 /// Calls that take a password or a key after their first argument.
 const SIGN_INS: &str = "auth login credential credentials getconnection hmac jwt.sign \
     jwt.verify jwt.encode jwt.decode";
@@ -80,6 +90,7 @@ pub fn find(text: &str) -> Vec<Secret> {
             end: Cursor::new(text, span.end),
         };
         secrets.extend(name.assigned_secret());
+        secrets.extend(name.piped_password());
         let argument = name.command_argument().or_else(|| name.sign_in_argument());
         secrets.extend(argument.and_then(|it| password(&it)));
     }
@@ -151,7 +162,11 @@ impl<'t> Name<'t> {
         let takes_password = expected == Some(Expected::Password)
             || ends_in("secretkey")
             || ends_in("secret") && !is_reference;
-        is_key && value.len() >= 12
+        let is_phrase = ends_in("mnemonic passphrase psk") && is_word_list(value);
+        let is_account = ends_in("auth creds credentials") && is_user_and_password(value);
+        is_phrase
+            || is_account
+            || is_key && value.len() >= 12
             || takes_password && is_weak_password(value) && !literal.could_be_variable()
     }
 
@@ -273,6 +288,26 @@ impl<'t> Name<'t> {
         Literal::read(cursor)
     }
 
+    /// `echo PASSWORD | docker login` or `echo USER:PASSWORD | chpasswd`.
+    fn piped_password(&self) -> Option<Secret> {
+        let mut cursor = self.end;
+        if self.written != "echo" || !cursor.skip_blanks() {
+            return None;
+        }
+        let literal = Literal::read(cursor)?;
+        let mut after = literal.after;
+        after.skip_blanks();
+        let piped_to = after.take(|byte| byte != b'\n').strip_prefix('|')?;
+        if !has_any(piped_to, &["login", "passw", "sudo -S"]) {
+            return None;
+        }
+        if is_user_and_password(literal.value()) {
+            let start = literal.span.start + literal.value().find(':')? + 1;
+            return Some(Secret::guessed(start..literal.span.end));
+        }
+        password(&literal).map(|it| Secret::guessed(it.span))
+    }
+
     /// The last string that is passed by position, as in `login("user", "…")` or `auth=("user", "…")`.
     fn sign_in_argument(&self) -> Option<Literal<'t>> {
         let mut cursor = self.end;
@@ -280,7 +315,9 @@ impl<'t> Name<'t> {
             return None;
         }
         let callee = self.written.to_ascii_lowercase();
-        if !SIGN_INS.split(' ').any(|it| callee.ends_with(it)) || callee.ends_with("noauth") {
+        let signs_in =
+            SIGN_INS.split(' ').any(|it| callee.ends_with(it)) && !callee.ends_with("noauth");
+        if !signs_in && !callee.ends_with("connect") && !callee.ends_with("authenticate") {
             return None;
         }
 
@@ -289,7 +326,13 @@ impl<'t> Name<'t> {
         arguments.rmatch_indices(',').find_map(|(comma, _)| {
             let mut argument = Cursor::new(cursor.text, start + comma + 1);
             argument.skip_blanks();
-            Literal::quoted(argument).filter(|it| matches!(it.after.peek(), Some(b',' | b')')))
+            let literal = Literal::quoted(argument)?;
+            let is_whole = matches!(literal.after.peek(), Some(b',' | b')'));
+            // `connect` also takes hosts, databases and signals.
+            let value = literal.value();
+            let stands_out = value.contains(|c: char| c.is_ascii_digit() || "!@#".contains(c))
+                && !value.contains(['.', ':', '/', '-', ' ']);
+            (is_whole && (signs_in || stands_out)).then_some(literal)
         })
     }
 }
@@ -319,6 +362,21 @@ fn eat_link(cursor: &mut Cursor) -> Option<&'static str> {
     }
     *cursor = after;
     Some(link)
+}
+
+/// A wallet's seed or a passphrase, but not a prompt for one.
+fn is_word_list(value: &str) -> bool {
+    let is_lower = value.chars().all(|c| c.is_ascii_lowercase() || c == ' ');
+    let is_prompt = has_any(value, &["phrase", "mnemonic", "your "]);
+    is_lower && value.split(' ').count() >= 4 && !is_prompt
+}
+
+fn is_user_and_password(value: &str) -> bool {
+    let Some((user, password)) = value.split_once(':') else {
+        return false;
+    };
+    let is_chosen = is_weak_password(password) || is_secret(password, Expected::Password);
+    user.bytes().all(is_word_byte) && !password.contains(['/', ' ', ':']) && is_chosen
 }
 
 /// For a place where only a password can stand.

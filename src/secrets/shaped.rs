@@ -74,6 +74,10 @@ static MARKERS: LazyLock<Finder> = LazyLock::new(|| {
     Finder::new(prefixes.chain(["://", "@tcp(", KEY_MARKER]).collect())
 });
 
+pub fn kinds() -> impl Iterator<Item = &'static str> {
+    TOKENS.iter().map(|token| token.1)
+}
+
 /// In no order, and they may overlap.
 pub fn find(text: &str) -> Vec<Secret> {
     let mut secrets = Vec::new();

@@ -404,3 +404,44 @@ fn masking_is_rare_in_a_real_repository() {
     println!("{masked} of {lines} lines masked; {leaks} would block a push");
     assert!(masked * 20 < lines);
 }
+
+#[test]
+fn a_password_is_masked_in_pipes_calls_braces_and_phrases() {
+    for (text, secret) in [
+        ("mnemonic = \"legal winner credit year wave\"", "winner"),
+        (
+            "echo swordfish | docker login --password-stdin",
+            "swordfish",
+        ),
+        ("echo \"root:swordfish\" | chpasswd", "swordfish"),
+        (
+            "mysqli_connect(\"localhost\", \"root\", \"tiger_123\")",
+            "tiger_123",
+        ),
+        ("std::string password{\"swordfish\"};", "swordfish"),
+        (
+            "variable \"db_password\" {\n  nullable = false\n  default = \"tiger123\"\n}",
+            "tiger123",
+        ),
+        ("auth: \"admin:tiger123\"", "tiger123"),
+    ] {
+        assert!(!mask(text).contains(secret), "{text}");
+    }
+    for text in [
+        "echo \"$TOKEN\" | docker login",
+        "connect(button, \"clicked\")",
+    ] {
+        assert_eq!(mask(text), text);
+    }
+}
+
+#[test]
+fn only_text_that_no_mask_can_hold_is_searched_for_before_masking() {
+    let masked = mask(&format!("{} {}", token("ghp_", 36), token("", 40))).into_owned();
+    for (start, _) in masked.char_indices() {
+        for piece in (start + 1..=masked.len()).map(|end| &masked[start..end]) {
+            assert!(could_be_part_of_mask(piece), "{piece}");
+        }
+    }
+    assert!(!could_be_part_of_mask("cartTotal"));
+}

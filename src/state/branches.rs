@@ -141,6 +141,15 @@ impl<'a> LiveBranch<'a> {
         !self.has_merged(stored) && (self.has_same_reflog(stored) || self.continues(stored))
     }
 
+    /// Whether this branch was renamed from `old`, or goes on with the work of `old`, which is deleted.
+    fn succeeds(&self, old: &Branch) -> bool {
+        let was_renamed =
+            self.earlier_names.contains(&old.name) && self.has_same_reflog(&old.identity);
+        let replaces_it =
+            || self.repo.branch_tip(&old.name).is_none() && self.continues(&old.identity);
+        (was_renamed || replaces_it()) && !self.has_merged(&old.identity)
+    }
+
     fn has_same_reflog(&self, stored: &Identity) -> bool {
         let cannot_tell = self.birth.is_empty() || stored.tip.is_empty();
         cannot_tell || (self.birth == stored.birth && self.earlier_tips.contains(&stored.tip))
@@ -241,10 +250,16 @@ impl Branches<'_> {
         let (mut branch, renamed_from) = match stored {
             Some(own) if live.owns(&own.identity) => (own, None),
             of_another_branch => {
-                let renamed = live.earlier_names.iter().find_map(|earlier| {
-                    let old: Branch = file::read_cache(&self.path(earlier))?;
-                    let is_same = live.has_same_reflog(&old.identity) && live.owns(&old.identity);
-                    is_same.then(|| (old, Some(self.path(earlier))))
+                let files = std::fs::read_dir(&self.folder)
+                    .into_iter()
+                    .flatten()
+                    .flatten();
+                let paths = files.map(|file| file.path());
+                let mut paths =
+                    paths.filter(|path| path.extension().is_some_and(|it| it == "json"));
+                let renamed = paths.find_map(|path| {
+                    let old: Branch = file::read_cache(&path)?;
+                    live.succeeds(&old).then_some((old, Some(path)))
                 });
                 renamed.unwrap_or((of_another_branch.unwrap_or_default().afresh(), None))
             }

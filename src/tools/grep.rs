@@ -20,6 +20,8 @@ const LONGEST_LIST_OF_FILES_LEFT: usize = 1500;
 const FILES_PER_TASK: usize = 128;
 /// A match cannot be interrupted, so the clock is read after about this many bytes.
 const PIECE: usize = 4096;
+/// These have a meaning in a regular expression.
+const SPECIAL: &str = r"\.+*?()|[]{}^$";
 
 pub const CUT_NOTICE: &str =
     "[cut: there are more matches. Narrow the pattern or the path, or raise head_limit.]\n";
@@ -149,7 +151,7 @@ impl Search {
 
     /// What follows the file's path in each row of output, as in `(":12", ":total = 0")`.
     fn rows(&self, call: &Call, file: &File) -> Result<Vec<(String, String)>, String> {
-        let content = call.workspace.searchable_text(file).unwrap_or_default();
+        let content = call.workspace.searchable_text(file, "").unwrap_or_default();
         let lines: Vec<_> = content.lines().collect();
         let hits = self.matcher.hits(&lines, false)?;
         match self.show {
@@ -196,6 +198,8 @@ impl Search {
 /// A model's regular expression, which may be very slow, held to the deadline.
 pub struct Matcher {
     regex: Arc<Regex>,
+    /// Text that a matching file holds before it is masked too. Empty if none is known.
+    required: String,
     deadline: Deadline,
 }
 
@@ -209,7 +213,13 @@ impl Matcher {
             let cause = message.lines().last().unwrap_or_default();
             format!("Bad regular expression ({cause}). Escape literal brackets with \\.")
         })?;
-        Ok(Self { regex, deadline })
+        let literal = literal_of(pattern)
+            .filter(|it| !ignore_case && !crate::secrets::could_be_part_of_mask(it));
+        Ok(Self {
+            regex,
+            required: literal.unwrap_or_default(),
+            deadline,
+        })
     }
 
     /// The files in which a line may match, and the number that a partial clone lacks.
@@ -218,7 +228,9 @@ impl Matcher {
         call: &Call,
         files: &[&'f File],
     ) -> Result<(Vec<&'f File>, usize), String> {
-        let search = |file: &&File| Some(self.may_match(&call.workspace.searchable_text(file)?));
+        let search = |file: &&File| {
+            Some(self.may_match(&call.workspace.searchable_text(file, &self.required)?))
+        };
         let search_all = |task: &&[&File]| -> Vec<_> {
             let in_time = task.iter().take_while(|_| self.deadline.check().is_ok());
             in_time.map(search).collect()
@@ -275,4 +287,22 @@ impl Matcher {
         let answer = receiver.recv_timeout(self.deadline.time_left());
         answer.map_err(|_| OUT_OF_TIME.into())
     }
+}
+
+/// The text that `pattern` stands for, if it is plain text with escapes and word boundaries.
+fn literal_of(pattern: &str) -> Option<String> {
+    let mut literal = String::new();
+    let mut characters = pattern.chars();
+    while let Some(character) = characters.next() {
+        match character {
+            '\\' => match characters.next()? {
+                'b' => {}
+                escaped if SPECIAL.contains(escaped) => literal.push(escaped),
+                _ => return None,
+            },
+            _ if SPECIAL.contains(character) => return None,
+            _ => literal.push(character),
+        }
+    }
+    Some(literal)
 }

@@ -138,7 +138,7 @@ fn find_definitions(
     let mut found = Vec::new();
     for file in matcher.candidates(call, &files)?.0 {
         call.deadline.check()?;
-        let content = call.workspace.searchable_text(file).unwrap_or_default();
+        let content = call.workspace.searchable_text(file, "").unwrap_or_default();
         found.extend(find_in(&file.0, &content));
         if found.len() > MOST_DEFINITIONS {
             break;

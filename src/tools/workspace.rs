@@ -21,12 +21,35 @@ const ABSENT: &str = "is absent from this partial clone: its content was never d
 /// A path and what a commit has there.
 pub type File = (String, Entry);
 
+/// A file's text, which is masked when it is first needed.
+struct Text {
+    plain: Arc<str>,
+    masked: std::sync::OnceLock<Arc<str>>,
+}
+
+impl Text {
+    fn new(plain: &str) -> Arc<Self> {
+        Arc::new(Self {
+            plain: plain.into(),
+            masked: Default::default(),
+        })
+    }
+
+    fn masked(&self) -> Arc<str> {
+        let mask = || match secrets::mask(&self.plain) {
+            std::borrow::Cow::Borrowed(_) => self.plain.clone(),
+            std::borrow::Cow::Owned(masked) => masked.into(),
+        };
+        self.masked.get_or_init(mask).clone()
+    }
+}
+
 pub struct Workspace<'a> {
     pub change: Arc<ChangeSet>,
     pub runner: Option<Runner>,
     sides: [Snapshot<'a>; 2],
     /// Masked text by blob and path, kept from one call to the next.
-    cache: RwLock<BTreeMap<(Oid, String), Arc<str>>>,
+    cache: RwLock<BTreeMap<(Oid, String), Arc<Text>>>,
     cached_bytes: AtomicUsize,
 }
 
@@ -123,27 +146,33 @@ impl<'a> Workspace<'a> {
             _ => written,
         };
         let (path, entry) = self.resolve(wanted, side)?;
-        let text = self.masked_text(side, &path, entry)?;
+        let text = self.text(side, &path, entry)?.masked();
         Ok((path, text))
     }
 
     /// Searches see only this masked text, so that none can confirm a guess at a secret.
     /// Empty for what cannot be read; `None` for what a partial clone lacks.
-    pub(super) fn searchable_text(&self, (path, entry): &File) -> Option<Arc<str>> {
+    /// Masking is slow, so a file that lacks the `required` text counts as empty too.
+    pub(super) fn searchable_text(&self, (path, entry): &File, required: &str) -> Option<Arc<str>> {
         if !entry.is_file() {
             return Some(Arc::default());
         }
-        match self.masked_text(Side::New, path, *entry) {
+        match self.text(Side::New, path, *entry) {
             Err(why) if why.ends_with(ABSENT) => None,
-            text => Some(text.unwrap_or_default()),
+            Ok(text)
+                if memchr::memmem::find(text.plain.as_bytes(), required.as_bytes()).is_some() =>
+            {
+                Some(text.masked())
+            }
+            _ => Some(Arc::default()),
         }
     }
 
-    fn masked_text(&self, side: Side, path: &str, entry: Entry) -> Result<Arc<str>, String> {
+    fn text(&self, side: Side, path: &str, entry: Entry) -> Result<Arc<Text>, String> {
         let refuse = |why: &str| Err(format!("{} {why}", quote_path(path)));
         match entry.mode {
             Mode::Directory => return refuse("is a directory. List it with Glob."),
-            Mode::Submodule => return Ok(entry.submodule_text().into()),
+            Mode::Submodule => return Ok(Text::new(&entry.submodule_text())),
             _ => {}
         }
         if let Some(why) = self.why_withheld(path) {
@@ -165,13 +194,16 @@ impl<'a> Workspace<'a> {
             return refuse("is binary.");
         };
 
-        let masked: Arc<str> = secrets::mask(text.trim_start_matches('\u{feff}')).into();
-        if self.cached_bytes.fetch_add(masked.len(), Ordering::Relaxed) < MOST_CACHED_BYTES
+        let text = Text::new(text.trim_start_matches('\u{feff}'));
+        if self
+            .cached_bytes
+            .fetch_add(text.plain.len(), Ordering::Relaxed)
+            < MOST_CACHED_BYTES
             && let Ok(mut cache) = self.cache.write()
         {
-            cache.insert(key, masked.clone());
+            cache.insert(key, text.clone());
         }
-        Ok(masked)
+        Ok(text)
     }
 
     /// Why no tool may see this file. That holds even when the change renames or copies it.

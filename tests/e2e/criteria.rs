@@ -271,3 +271,26 @@ fn a_file_without_a_section_is_warned_of_and_one_without_criteria_or_too_large_i
     project.run(&keep).exits(2).says("larger than 1.0 MiB");
     assert_eq!(project.run(&["criteria"]).stdout, "C1: One\nC2: Two\n");
 }
+
+#[test]
+fn a_branch_that_replaces_a_deleted_one_keeps_its_criteria() {
+    let model = Model::new(bug_finder);
+    let project = Project::changed(&model);
+    project.run(&["criteria", "Totals are rounded"]).exits(0);
+    project.sh("git checkout -q -b successor && git branch -D topic");
+    project.run(&["criteria"]).says("Totals are rounded");
+}
+
+#[test]
+fn a_fence_that_is_left_open_hides_no_later_criterion() {
+    let project = Project::with(&[]);
+    for text in [
+        "## Acceptance criteria\n- Export\n  - prints:\n    ```\n    ok\n  - exits with 0\n",
+        "> ```\n> error\n\n## Acceptance criteria\n- exits with 0\n",
+    ] {
+        project.write("task.md", text);
+        project
+            .run(&["criteria", "--file", "task.md"])
+            .says(": exits with 0");
+    }
+}

@@ -178,12 +178,17 @@ fn read_fence(line: &mut Line, rows: &[&str]) -> Option<usize> {
         let is_mark = text.starts_with(mark) && text.chars().all(|c| mark.contains(c));
         is_mark && indent_of(row) < column + 4
     };
-    // A fence that is left open inside an item ends at the next item or section.
-    let is_outside = |row: &&str| {
-        let starts_part = matches!(classify(row, 0).kind, Kind::Item | Kind::Heading(2..));
-        column >= 2 && indent_of(row) == 0 && starts_part
-    };
     let later = &rows[1..];
+    let is_never_closed = !later.iter().any(closes);
+    // A fence that is left open ends at the next item further out, or at the next section.
+    let is_outside = |row: &&str| {
+        let is_further_out = column >= 2 && indent_of(row) + 2 <= column;
+        match classify(row, 0).kind {
+            Kind::Item => is_further_out,
+            Kind::Heading(2..) => is_further_out || is_never_closed,
+            _ => false,
+        }
+    };
     let end = later.iter().position(|row| closes(row) || is_outside(row));
     let code = &later[..end.unwrap_or(later.len())];
     let closing_rows = usize::from(later.get(code.len()).is_some_and(closes));

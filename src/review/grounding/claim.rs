@@ -49,6 +49,7 @@ impl Claim {
         let (file, line) = place(value);
         let breaks = prose(&["breaks", "description", "message", "impact"]);
         let title = prose(&["title", "summary"]).or(breaks.clone());
+        let title = title.or(value.as_str().map(tidy));
         let title = text::shorten(title.as_deref().unwrap_or("Untitled finding"), 200);
         Self {
             quotes: quotes_in(value, &file, line),
@@ -149,6 +150,9 @@ type Verified = (Evidence, Option<u32>);
 impl Grounder<'_> {
     /// Keeps only the verified quotes. The error says why the claim has no ground.
     pub fn ground(&self, claim: &Claim) -> Result<Finding, String> {
+        if claim.quotes.is_empty() {
+            return Err("it quotes no code".into());
+        }
         let mut verified = Vec::new();
         let mut problems = Vec::new();
         for quote in &claim.quotes {

@@ -196,7 +196,9 @@ impl Project {
     }
 
     pub fn command(&self, program: &str) -> Command {
-        let mut command = Command::new(program);
+        // With a bare name and another PATH, std forks this large process, which is slow.
+        let found = which::which_in(program, self.env.get("PATH"), &self.dir);
+        let mut command = Command::new(found.unwrap_or_else(|_| program.into()));
         command
             .env_clear()
             .envs(&self.env)
