@@ -4,7 +4,12 @@ use super::outline::Outline;
 use crate::testing::seeded;
 
 /// A path, an owner, and a text in which `|` marks the lines of the definition of `target`.
-const SAMPLES: [(&str, Option<&str>, &str); 17] = [
+const SAMPLES: [(&str, Option<&str>, &str); 18] = [
+    (
+        "a.go",
+        None,
+        "const sep = `\\`\n\n|func target() {\n|}\n\nvar tag = `json`\n",
+    ),
     (
         "a.py",
         Some("Cart"),

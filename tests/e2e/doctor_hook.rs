@@ -141,3 +141,15 @@ fn a_manager_that_has_us_but_is_not_installed() {
         assert_eq!(hook_check(&project)["status"], "ok");
     }
 }
+
+#[test]
+fn install_does_not_switch_on_a_hook_that_cannot_start() {
+    let model = Model::new(bug_finder);
+    let project = Project::changed(&model);
+    project.write(
+        ".git/hooks/pre-push",
+        "#!/bin/sh\r\ndiff-review hook pre-push \"$@\"\r\n",
+    );
+    project.run(&["install"]).exits(2);
+    project.sh("test ! -x .git/hooks/pre-push");
+}
