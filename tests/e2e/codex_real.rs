@@ -127,7 +127,8 @@ fn challengers_that_start_together_renew_the_login_once_and_in_place() {
     let bugs: String = (0..11).map(|number| format!("bug_{number}()\n")).collect();
     project.commit(&[("a.py", &bugs)]);
     project.expect("changes_requested", &["--challenge-model", "codex-cli"]);
-    assert_eq!(runs(&project), 4);
+    // The check of its tools, and two challengers.
+    assert_eq!(runs(&project), 3);
     assert!(chatgpt.asks().iter().all(Ask::is_challenge));
     let mut requests = chatgpt.server.requests();
     requests.retain(|request| request.path == "/token");
