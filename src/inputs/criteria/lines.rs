@@ -1,6 +1,8 @@
 //! What each line of a document is. A Markdown parser would not do, since people type many
 //! headings and items that Markdown does not know, such as `##Notes`, `•` and `AC1:`.
 
+use std::collections::HashMap;
+
 use regex::regex;
 
 use super::markup::Rows;
@@ -94,11 +96,13 @@ pub fn next_filled(lines: &[Line]) -> Option<&Line> {
 pub fn read(document: &Rows) -> Vec<Line> {
     let rows = Vec::from_iter(document.iter().map(|(_, row)| without_quote_marks(row)));
     let mut lines: Vec<Line> = Vec::new();
+    let mut last_closers = LastClosers::new();
     let mut at = 0;
     while at < rows.len() {
         let mut line = classify(rows[at], document[at].0);
         let rest = &rows[at..];
-        let block_length = read_fence(&mut line, rest).or_else(|| read_table(&mut line, rest));
+        let block_length =
+            read_fence(&mut line, rest, &mut last_closers).or_else(|| read_table(&mut line, rest));
         at += block_length.unwrap_or(1);
         match lines.last_mut() {
             Some(above) if is_underlined(above, &line) => {
@@ -167,8 +171,12 @@ fn is_underlined(above: &Line, line: &Line) -> bool {
     words.len() <= 6 && !above.text.ends_with('.') && !ends_scenario
 }
 
+/// For a fence's mark and column: how far from the document's end the last row is that closes it.
+/// Kept, because searching the rest of the document for each fence takes quadratic time.
+type LastClosers = HashMap<(String, usize), Option<usize>>;
+
 /// If `line`, the first of `rows`, opens a fence: makes it the whole fence, and gives its length.
-fn read_fence(line: &mut Line, rows: &[&str]) -> Option<usize> {
+fn read_fence(line: &mut Line, rows: &[&str], last_closers: &mut LastClosers) -> Option<usize> {
     let opening = regex!("^(```+)([^`]*)$|^(~~~+)([^~]*)$").captures(&line.text);
     let may_open = matches!(line.kind, Kind::Text | Kind::Item);
     let (_, [mark, language]) = opening.filter(|_| may_open)?.extract();
@@ -179,7 +187,10 @@ fn read_fence(line: &mut Line, rows: &[&str]) -> Option<usize> {
         is_mark && indent_of(row) < column + 4
     };
     let later = &rows[1..];
-    let is_never_closed = !later.iter().any(closes);
+    let last_closer = last_closers
+        .entry((mark.to_owned(), column))
+        .or_insert_with(|| later.iter().rev().position(closes));
+    let is_never_closed = last_closer.is_none_or(|from_end| from_end >= later.len());
     // A fence that is left open ends at the next item further out, or at the next section.
     let is_outside = |row: &&str| {
         let is_further_out = column >= 2 && indent_of(row) + 2 <= column;
